@@ -1,0 +1,66 @@
+"""Route arguments to a command, and turn errors into one message and an exit status."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from nofluke import __version__
+from nofluke.errors import NoflukeError, NoflukeWarning
+
+# Name, target in `nofluke.cli`, and the line in --help, which then needs no import.
+_COMMANDS = (
+    ("compare", "compare:compare", "Which model is better on this table?"),
+    ("predictions", "predictions:predictions", "Compare trained models by their predictions."),
+    ("scores", "scores:scores", "Compare models by fold scores that you already have."),
+    ("rank", "rank:rank", "Rank models over many data sets."),
+    ("diagnose", "diagnose:diagnose", "What should I do next to improve a model?"),
+    ("tally", "tally:tally", "Which of your tagged mistakes are worth the work?"),
+    ("ablate", "ablate:ablate", "Does each column, or group of columns, help?"),
+    ("select", "select:select", "Rank columns, and test whether selecting them helps."),
+    ("anova", "anova:anova", "Do these groups differ?"),
+    ("spam", "spam:app", "Train, run and study a spam filter."),
+)
+BAD_INPUT = 2
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def _build() -> App:
+    app = App(
+        name="nofluke",
+        help="Is this gain real, and what should I do next?",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for position, (name, target, summary) in enumerate(_COMMANDS):
+        app.command(f"nofluke.cli.{target}", name=name, help=summary, sort_key=position)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    try:
+        with warnings.catch_warnings():
+            # Results carry these as text, and the command prints them once.
+            warnings.simplefilter("ignore", NoflukeWarning)
+            status = _build()(list(arguments), exit_on_error=False, print_error=False)
+            sys.stdout.flush()
+    except (NoflukeError, CycloptsError) as error:
+        from nofluke.report.terminal import print_error
+
+        print_error(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    return status if isinstance(status, int) else 0

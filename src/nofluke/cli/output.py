@@ -1,0 +1,50 @@
+"""The output flags that every analysis command shares."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from nofluke.report.result import Result
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where the result goes.
+
+    Parameters
+    ----------
+    json
+        Print one JSON document instead of text.
+    report
+        Also write a report: .html, .md, .tex, .csv or .json.
+    """
+
+    json: bool = False
+    report: Path | None = None
+
+    def check(self, *inputs: str | Path) -> None:
+        """Refuse a report path that cannot be written, before the long work starts."""
+        if self.report is not None:
+            from nofluke.report.files import check_report_path
+
+            check_report_path(self.report, inputs=inputs)
+
+    def show(self, result: "Result", notes: Sequence[str] = ()) -> None:
+        """Print the result and write its report. `notes` join its warnings."""
+        from nofluke.report.terminal import print_blocks, print_note, print_warnings
+
+        result = result._with_warnings(notes)
+        if self.json:
+            print(json.dumps(result.to_dict(), allow_nan=False, indent=2))
+        else:
+            print_blocks(result._blocks())
+        print_warnings(result.warnings)
+        if self.report is not None:
+            result.save(self.report)
+            print_note(f"Report written to {self.report}")

@@ -1,0 +1,1 @@
+"""Which model is better: comparisons, ablations and ranks."""

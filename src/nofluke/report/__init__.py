@@ -1,0 +1,1 @@
+"""Results describe themselves as blocks, and this package alone renders and escapes them."""

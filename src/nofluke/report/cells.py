@@ -1,0 +1,47 @@
+"""How numbers are shown, so that every report spells them alike."""
+
+import math
+
+from nofluke.report.blocks import Number, Span
+
+UNDEFINED = "n/a"
+
+
+def number(value: float | None, digits: int = 3, *, signed: bool = False) -> Number:
+    """Fixed decimals for everyday sizes, and significant digits for the very small and large."""
+    if value is None or math.isnan(value):
+        return Number(None, UNDEFINED)
+    sign, size = "+" if signed and value else "", abs(value)
+    if size >= 1e9 or 0 < size < 10.0**-digits:
+        spec = f".{max(digits - 1, 1)}g" if size < 1 else f".{digits}g"
+    else:
+        whole_digits = len(str(int(size)))
+        spec = f",.{max(digits + 1 - whole_digits, 0)}f"
+    return Number(float(value), format(value + 0.0, sign + spec))
+
+
+def span(interval: tuple[float, float], digits: int = 3, *, signed: bool = False) -> Span:
+    low, high = (number(end, digits, signed=signed).text for end in interval)
+    return Span(*interval, UNDEFINED if low == high == UNDEFINED else f"{low} to {high}")
+
+
+def p_value(value: float | None) -> Number:
+    if value is None or math.isnan(value):
+        return Number(None, UNDEFINED)
+    return Number(float(value), "<0.001" if value < 0.001 else f"{value:.3f}")
+
+
+def p_phrase(value: float) -> str:
+    """A p-value for a sentence: 'p = 0.012' or 'p < 0.001'."""
+    return "p < 0.001" if value < 0.001 else f"p = {p_value(value).text}"
+
+
+def percent(share: float | None, digits: int = 1) -> Number:
+    if share is None or math.isnan(share):
+        return Number(None, UNDEFINED)
+    return Number(float(share), f"{share:.{digits}%}")
+
+
+def count(amount: int, noun: str, plural: str | None = None) -> str:
+    """'1 row' or '1,200 rows'."""
+    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"

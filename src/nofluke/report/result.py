@@ -1,0 +1,67 @@
+"""The base of every result."""
+
+import dataclasses
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self, TypeAlias, cast
+
+from nofluke.report.blocks import Block
+
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Result:
+    """An immutable result that prints, converts and saves itself.
+
+    A subclass is a ``@dataclass(frozen=True, kw_only=True, repr=False, eq=False)``. Its fields
+    are its JSON keys, except those that start with an underscore.
+    """
+
+    _title: ClassVar[str]
+    warnings: tuple[str, ...] = ()
+
+    def _blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    def _with_warnings(self, warnings: Sequence[str]) -> Self:
+        """A copy that also carries what was noticed before the analysis, such as when reading."""
+        return dataclasses.replace(self, warnings=(*warnings, *self.warnings))
+
+    def to_dict(self) -> dict[str, Json]:
+        """Plain data that is strict JSON: None for an undefined number, "inf" for an infinite one."""
+        return cast(dict[str, Json], to_json(self))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a report. The suffix picks the format: .html, .md, .tex, .csv or .json."""
+        from nofluke.report.files import save_report
+
+        save_report(path, self._title, self._blocks(), self.to_dict())
+
+    def __repr__(self) -> str:
+        from nofluke.report.terminal import to_text
+
+        return to_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        from nofluke.report.html import to_fragment
+
+        return to_fragment(self._blocks())
+
+
+def to_json(value: object) -> Json:
+    """Dataclasses, mappings, sequences and NumPy values as strict JSON data."""
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value) if field.name[0] != "_"]
+        return {name: to_json(getattr(value, name)) for name in names}
+    if isinstance(value, Mapping):
+        return {str(key): to_json(item) for key, item in value.items()}
+    if hasattr(value, "tolist"):
+        return to_json(value.tolist())
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if value is None or isinstance(value, bool | int | float | str) else str(value)

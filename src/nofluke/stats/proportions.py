@@ -1,0 +1,25 @@
+"""Intervals for a share of successes."""
+
+import math
+
+from scipy import special
+
+from nofluke.stats.arrays import Interval
+
+
+def wilson(successes: float, trials: float, alpha: float = 0.05) -> Interval:
+    """Wilson's score interval. `trials` may be an effective, fractional count."""
+    if trials <= 0:
+        return (math.nan, math.nan)
+    z = float(special.ndtri(1 - alpha / 2))
+    centre = (successes + z * z / 2) / (trials + z * z)
+    reach = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    low = 0.0 if successes <= 0 else centre - reach
+    return (low, 1.0 if successes >= trials else centre + reach)
+
+
+def upper_bound(successes: float, trials: float, alpha: float = 0.05) -> float:
+    """The exact (Clopper-Pearson) one-sided upper bound."""
+    if successes >= trials:
+        return 1.0
+    return float(special.betaincinv(successes + 1, trials - successes, 1 - alpha))
