@@ -3,10 +3,12 @@
 import dataclasses
 import math
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self, TypeAlias, cast
 
+from nofluke.errors import NoflukeWarning
 from nofluke.report.blocks import Block
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
@@ -26,12 +28,18 @@ class Result:
     def _blocks(self) -> Sequence[Block]:
         raise NotImplementedError
 
-    def _with_warnings(self, warnings: Sequence[str]) -> Self:
+    def _warn(self) -> Self:
+        """Issue each warning once, at the line that called the public function."""
+        for message in self.warnings:
+            warnings.warn(message, NoflukeWarning, stacklevel=3)
+        return self
+
+    def _with_warnings(self, notes: Sequence[str]) -> Self:
         """A copy that also carries what was noticed before the analysis, such as when reading."""
-        return dataclasses.replace(self, warnings=(*warnings, *self.warnings))
+        return dataclasses.replace(self, warnings=(*notes, *self.warnings))
 
     def to_dict(self) -> dict[str, Json]:
-        """Plain data that is strict JSON: None for an undefined number, "inf" for an infinite one."""
+        """Strict JSON data: None for an undefined number, "inf" for an infinite one."""
         return cast(dict[str, Json], to_json(self))
 
     def save(self, path: str | os.PathLike[str]) -> None:
