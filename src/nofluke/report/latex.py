@@ -1,0 +1,86 @@
+r"""Blocks as LaTeX to ``\input`` into a paper. Tables need booktabs; charts are left out."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from nofluke.report.blocks import Answer, Block, Facts, Grid, Heading, Items, Text, Warnings
+from nofluke.report.layout import Column, columns_of, with_content
+from nofluke.report.text import visible
+
+_SIGNS = {
+    "<": "<", ">": ">", "|": "|", "≤": r"\le", "≥": r"\ge", "≈": r"\approx", "≠": r"\ne",
+    "±": r"\pm", "×": r"\times", "−": "-", "→": r"\to", "∞": r"\infty", "²": "^2",
+    "α": r"\alpha", "β": r"\beta", "χ": r"\chi", "ε": r"\varepsilon", "η": r"\eta",
+    "ω": r"\omega", "σ": r"\sigma", "λ": r"\lambda", "Δ": r"\Delta",
+}  # fmt: skip
+_ESCAPES = str.maketrans(
+    {
+        **{special: f"\\{special}" for special in "&%$#_{}"},
+        **{sign: f"${command}$" for sign, command in _SIGNS.items()},
+        # Bare, these would be read as an argument of the \\ or \item before them.
+        **{mark: f"{{{mark}}}" for mark in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "`": r"\textasciigrave{}",
+    }
+)
+_WRAP_PAST = 40
+
+
+def to_latex(title: str, blocks: Sequence[Block]) -> str:
+    parts = [r"% Needs \usepackage{booktabs}.", _command("section*", title)]
+    for block in with_content(blocks):
+        match block:
+            case Answer():
+                parts.append(_command("textbf", block.text))
+            case Heading():
+                parts.append(_command("subsection*", block.text))
+            case Text():
+                parts.append(_escape(block.text))
+            case Items():
+                parts.append(_list("enumerate" if block.numbered else "itemize", block.items))
+            case Warnings():
+                parts += [_command("subsubsection*", "Warnings"), _list("itemize", block.items)]
+            case Facts():
+                facts = [f"{label}: {value}" for label, value in block.items]
+                parts += [_command("subsubsection*", block.title), _list("itemize", facts)]
+            case Grid():
+                heading = _command("subsubsection*", block.title)
+                parts += [heading, _table(columns_of(block)), _escape(block.note)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _escape(text: str) -> str:
+    # Two hyphens would join into a dash, which spoils a flag such as --margin.
+    return re.sub("-(?=-)", "-{}", visible(str(text)).translate(_ESCAPES))
+
+
+def _command(name: str, text: str) -> str:
+    return f"\\{name}{{{_escape(text)}}}" if text else ""
+
+
+def _environment(name: str, lines: Iterable[str], argument: str = "") -> str:
+    return "\n".join([f"\\begin{{{name}}}{argument}", *lines, f"\\end{{{name}}}"])
+
+
+def _list(kind: str, items: Sequence[str]) -> str:
+    return _environment(kind, (f"\\item {_escape(item)}" for item in items)) if items else ""
+
+
+def _alignment(column: Column) -> str:
+    if column.numeric:
+        return "r"
+    return r"p{0.3\linewidth}" if any(len(text) > _WRAP_PAST for text in column.texts) else "l"
+
+
+def _cell(text: str, numeric: bool) -> str:
+    return re.sub(r"(^| )-(?=[\di])", r"\1$-$", _escape(text)) if numeric else _escape(text)
+
+
+def _table(columns: Sequence[Column]) -> str:
+    cells = [[_escape(c.name), *(_cell(text, c.numeric) for text in c.texts)] for c in columns]
+    header, *rows = (" & ".join(row) + r" \\" for row in zip(*cells, strict=True))
+    lines = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    alignments = "".join(map(_alignment, columns))
+    return "{\\small\\noindent\n" + _environment("tabular", lines, f"{{{alignments}}}") + "}"

@@ -1,0 +1,77 @@
+"""Blocks as CSV for a spreadsheet: the tables one under another, with unrounded numbers."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from nofluke.report.blocks import Answer, Block, Facts, Grid, Items, Number, Span, Warnings
+from nofluke.report.blocks import Text as Paragraph
+from nofluke.report.layout import with_content
+from nofluke.report.text import spreadsheet_safe, visible
+
+# Without this mark Excel reads the file in the local code page.
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV in which no cell is a formula. None and NaN are empty cells."""
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([_field(cell) for cell in row] for row in rows)
+    return _BYTE_ORDER_MARK + buffer.getvalue()
+
+
+def to_csv(blocks: Sequence[Block]) -> str:
+    rows: list[list[object]] = []
+    for block in with_content(blocks):
+        if section := list(_rows(block)):
+            rows += [*section, []]
+    # Rows of one length, since some readers refuse ragged files.
+    width = max(map(len, rows), default=0)
+    return csv_text(
+        [visible(cell) if isinstance(cell, str) else cell for cell in row]
+        + [None] * (width - len(row))
+        for row in rows[:-1]
+    )
+
+
+def _field(cell: object) -> str:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    return spreadsheet_safe(str(cell))
+
+
+def _rows(block: Block) -> Iterator[list[object]]:
+    match block:
+        case Answer() | Paragraph():
+            yield [block.text]
+        case Items():
+            yield from ([item] for item in block.items)
+        case Warnings():
+            yield from (["Warning", item] for item in block.items)
+        case Facts():
+            yield [block.title]
+            yield from ([label, value] for label, value in block.items)
+        case Grid():
+            yield [block.title]
+            yield from _grid_rows(block)
+            if block.note:
+                yield [block.note]
+
+
+def _grid_rows(grid: Grid) -> Iterator[list[object]]:
+    spans = {n for row in grid.rows for n, cell in enumerate(row) if isinstance(cell, Span)}
+    yield [
+        name + end
+        for n, name in enumerate(grid.columns)
+        for end in ((" low", " high") if n in spans else ("",))
+    ]
+    for row in grid.rows:
+        values: list[object] = []
+        for n, cell in enumerate(row):
+            if isinstance(cell, Span):
+                values += [cell.low, cell.high]
+            else:
+                values.append(cell.value if isinstance(cell, Number) else cell)
+                values += [None] * (n in spans)
+        yield values
