@@ -1,0 +1,74 @@
+"""The shape that every metric has."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nofluke.errors import InputError
+from nofluke.metrics.record import Prediction
+from nofluke.metrics.target import Target, Task
+from nofluke.stats.arrays import Floats, Interval
+
+Needs = Literal["labels", "ranking", "probabilities", "model"]
+Probe = Callable[[Any, Any, Any], ArrayLike]
+Scoring = str | Callable[..., float]
+
+CLASSES: tuple[Task, ...] = ("binary", "multiclass")
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A score, where higher is better.
+
+    `score` gives one fold's score, or NaN where the fold's true values leave it undefined.
+    `influence` gives each row of each fold the first-order change in the score, times the number
+    of rows, that the row brings, up to a constant. It is taken around all folds together, since
+    one fold may hold a single positive row. `row_wise` says that the score is a plain mean of
+    those values. `probes` must run on the fitted model for `score` to work.
+    """
+
+    name: str
+    score: Callable[[Target, Prediction], float]
+    influence: Callable[[Target, Sequence[Prediction]], list[Floats]] | None = None
+    needs: Needs = "labels"
+    tasks: tuple[Task, ...] = CLASSES
+    bounds: Interval = (-math.inf, math.inf)
+    row_wise: bool = False
+    probes: Mapping[str, Probe] = field(default_factory=dict)
+
+    def require(self, prediction: Prediction) -> None:
+        """Refuse a model whose output this metric cannot score."""
+        if self.needs == "probabilities" and prediction.probabilities is None:
+            lacks = "probabilities (predict_proba)"
+        elif self.needs == "ranking" and prediction.ranking is None:
+            lacks = "probabilities or decision values"
+        else:
+            return
+        raise InputError(
+            f"{self.name} needs {lacks}, which this model does not give. Choose a metric of "
+            "labels, such as balanced_accuracy, or wrap the model in CalibratedClassifierCV."
+        )
+
+
+def mean_of_rows(
+    name: str,
+    values: Callable[[Target, Prediction], Floats],
+    *,
+    needs: Needs = "labels",
+    tasks: tuple[Task, ...] = CLASSES,
+    bounds: Interval = (-math.inf, 0.0),
+) -> Metric:
+    """The metric that averages one value a row."""
+    return Metric(
+        name,
+        lambda target, fold: float(np.mean(values(target, fold))),
+        lambda target, folds: [values(target, fold) for fold in folds],
+        needs,
+        tasks,
+        bounds,
+        row_wise=True,
+    )

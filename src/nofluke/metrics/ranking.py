@@ -1,0 +1,80 @@
+"""Metrics of how rows are ordered. With many classes, each is scored against the rest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nofluke.metrics.metric import Metric
+from nofluke.metrics.record import Prediction
+from nofluke.metrics.target import Target
+from nofluke.stats.arrays import Bools, Floats
+
+
+class _Parts(NamedTuple):
+    """A row's influence is `own - weight * score`, around whichever score is given."""
+
+    score: float
+    own: Floats
+    weight: Floats
+
+
+def _auc(positive: Bools, ranking: Floats) -> _Parts:
+    """From each row's placement: the share of the other class that it is ordered right against."""
+    placement = np.empty(len(ranking))
+    for side, sign in ((positive, 1), (~positive, -1)):
+        others, own = np.sort(sign * ranking[~side]), sign * ranking[side]
+        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
+        placement[side] = below / (2 * len(others))
+    share = positive.mean()
+    weight = np.where(positive, 1 / share, 1 / (1 - share))
+    return _Parts(float(placement[positive].mean()), weight * placement, weight)
+
+
+def _average_precision(positive: Bools, ranking: Floats) -> _Parts:
+    """The mean precision at the positives. A row also moves the precision of those below it."""
+    _, level = np.unique(ranking, return_inverse=True)
+    hits = np.bincount(level, weights=positive)
+    flagged = np.cumsum(np.bincount(level)[::-1])[::-1]
+    precision = np.cumsum(hits[::-1])[::-1] / flagged
+    gain = np.cumsum(hits * (1 - precision) / flagged) + precision
+    loss = np.cumsum(hits * precision / flagged)
+    share = positive.mean()
+    own = np.where(positive, gain[level], -loss[level]) / share
+    return _Parts(float(precision @ hits / hits.sum()), own, positive / share)
+
+
+def _metric(name: str, parts_of: Callable[[Bools, Floats], _Parts]) -> Metric:
+    def by_class(target: Target, fold: Prediction) -> Iterator[tuple[int, _Parts]]:
+        truth, ranking = target.values[fold.rows], fold.ranking
+        if target.positive is None and fold.probabilities is not None:
+            # One class's decision value ignores how likely the others are.
+            ranking = fold.probabilities
+        for code in range(len(target.classes)) if target.positive is None else [target.positive]:
+            positive = truth == code
+            if ranking is not None and 0 < positive.sum() < len(truth):
+                yield code, parts_of(positive, ranking[:, code])
+
+    def score(target: Target, fold: Prediction) -> float:
+        scores = [parts.score for _, parts in by_class(target, fold)]
+        return sum(scores) / len(scores) if scores else np.nan
+
+    def influence(target: Target, folds: Sequence[Prediction]) -> list[Floats]:
+        found = [dict(by_class(target, fold)) for fold in folds]
+        centre = {
+            code: np.mean([fold[code].score for fold in found if code in fold])
+            for code in set().union(*found)
+        }
+        return [
+            np.mean([p.own - p.weight * centre[code] for code, p in fold.items()], axis=0)
+            for fold in found
+        ]
+
+    return Metric(name, score, influence, needs="ranking", bounds=(0.0, 1.0))
+
+
+METRICS = (
+    _metric("roc_auc", _auc),
+    _metric("roc_auc_ovr", _auc),
+    _metric("average_precision", _average_precision),
+)

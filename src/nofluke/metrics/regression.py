@@ -1,0 +1,62 @@
+"""Metrics of predicted amounts."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nofluke.metrics.metric import Metric, mean_of_rows
+from nofluke.metrics.record import Prediction
+from nofluke.metrics.target import Target, Task
+from nofluke.stats.arrays import Floats
+
+_TASKS: tuple[Task, ...] = ("regression",)
+
+
+def _errors(target: Target, fold: Prediction) -> Floats:
+    return np.asarray(target.values[fold.rows] - fold.predicted)
+
+
+def _squares(target: Target, fold: Prediction) -> Floats:
+    return np.square(_errors(target, fold))
+
+
+def _spreads(target: Target, fold: Prediction) -> Floats:
+    truth = target.values[fold.rows]
+    return np.asarray(np.square(truth - truth.mean()))
+
+
+def _rmse_influence(target: Target, folds: Sequence[Prediction]) -> list[Floats]:
+    squares = [_squares(target, fold) for fold in folds]
+    root = math.sqrt(np.concatenate(squares).mean())
+    return [-part / (2 * root or 1) for part in squares]
+
+
+def _r2(target: Target, fold: Prediction) -> float:
+    if np.ptp(target.values[fold.rows]) == 0:
+        return np.nan
+    return float(1 - _squares(target, fold).sum() / _spreads(target, fold).sum())
+
+
+def _r2_influence(target: Target, folds: Sequence[Prediction]) -> list[Floats]:
+    squares = [_squares(target, fold) for fold in folds]
+    spreads = [_spreads(target, fold) for fold in folds]
+    error, total = np.concatenate(squares).mean(), np.concatenate(spreads).mean()
+    return [
+        (spread * error / total - square) / total
+        for square, spread in zip(squares, spreads, strict=True)
+    ]
+
+
+METRICS = (
+    Metric("r2", _r2, _r2_influence, tasks=_TASKS, bounds=(-math.inf, 1.0)),
+    mean_of_rows("neg_mean_squared_error", lambda t, fold: -_squares(t, fold), tasks=_TASKS),
+    mean_of_rows("neg_mean_absolute_error", lambda t, fold: -abs(_errors(t, fold)), tasks=_TASKS),
+    Metric(
+        "neg_root_mean_squared_error",
+        lambda target, fold: -math.sqrt(_squares(target, fold).mean()),
+        _rmse_influence,
+        tasks=_TASKS,
+        bounds=(-math.inf, 0.0),
+    ),
+)

@@ -1,0 +1,192 @@
+"""What is to be predicted: the task, its classes, and which class is the positive one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nofluke.errors import InputError, listing, unknown_name
+from nofluke.stats.arrays import Bools, Ints
+
+Task = Literal["binary", "multiclass", "regression"]
+Label = str | int | float | bool
+
+# Whole numbers with more distinct values than this are amounts, unless something says otherwise.
+_MOST_CODES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """`labels` are the user's own; `values` are positions in `classes`, or amounts."""
+
+    task: Task
+    labels: NDArray[Any]
+    values: NDArray[Any]
+    classes: NDArray[Any]
+    positive: int | None = None
+
+    @property
+    def is_regression(self) -> bool:
+        return self.task == "regression"
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.values, minlength=len(self.classes))
+
+    @property
+    def positive_label(self) -> Label | None:
+        return None if self.positive is None else self.label(self.positive)
+
+    def label(self, code: int) -> Label:
+        label: Label = self.classes[code : code + 1].tolist()[0]
+        return label
+
+    def encode(self, labels: object) -> NDArray[Any]:
+        """Predicted labels in the terms of `values`."""
+        found = np.asarray(labels)
+        if found.ndim == 2 and found.shape[1] == 1:
+            found = found[:, 0]
+        if found.ndim != 1:
+            raise InputError(f"Expected one prediction a row, but got the shape {found.shape}.")
+        if self.is_regression:
+            return found.astype(float)
+        try:
+            codes = np.minimum(np.searchsorted(self.classes, found), len(self.classes) - 1)
+            strange = found[self.classes[codes] != found]
+        except TypeError:
+            strange = found
+        if len(strange):
+            raise InputError(
+                f"The predictions hold {listing(dict.fromkeys(strange.tolist()), 3)}, but the "
+                f"classes are {listing(self.classes)}. Predict the target's own labels."
+            )
+        return codes
+
+
+def as_column(values: object, name: str) -> NDArray[Any]:
+    """One value a row, from a list, an array, a series or a one-column frame."""
+    column = np.asarray(values)
+    if column.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        # NumPy would spell a missing value among words as 'nan'.
+        column = np.asarray(values, dtype=object)
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1:
+        got = repr(values) if column.ndim == 0 else f"the shape {column.shape}"
+        raise InputError(f"{name} must hold one value a row; got {got}. Pass a single column.")
+    return column
+
+
+def missing(column: NDArray[Any]) -> Bools:
+    """Where a column holds None, NaN, NaT or pandas' NA."""
+    if column.dtype.kind in "fmM":
+        return np.asarray(np.isnan(column))
+    if column.dtype.kind != "O":
+        return np.zeros(len(column), dtype=bool)
+    absent = (v is None or type(v).__name__ == "NAType" or v != v for v in column.tolist())
+    return np.fromiter(absent, dtype=bool, count=len(column))
+
+
+def wants_classes(models: Iterable[object]) -> bool | None:
+    """Whether the models are classifiers, or None if none of them says."""
+    kinds = {_estimator_type(model) for model in models} & {"classifier", "regressor"}
+    if len(kinds) > 1:
+        raise InputError("The models mix classifiers and regressors. Compare one kind at a time.")
+    return kinds.pop() == "classifier" if kinds else None
+
+
+def _estimator_type(model: object) -> object:
+    from sklearn.utils import get_tags
+
+    try:
+        declared = get_tags(model).estimator_type
+    except (AttributeError, TypeError):
+        declared = None
+    return declared or getattr(model, "_estimator_type", None)
+
+
+def describe_target(y: object, *, classify: bool | None = None, pos_label: object = None) -> Target:
+    """Work out the task from `y`, unless `classify` settles it.
+
+    Words, booleans and a few distinct whole numbers are classes. The positive class is
+    `pos_label`, or else the rarer one, and on a tie the last in sort order.
+    """
+    labels = _typed(as_column(y, "The target"))
+    numeric = labels.dtype.kind in "iuf"
+    if numeric and not np.isfinite(labels).all():
+        raise InputError("The target holds infinite values. Remove or correct those rows.")
+    classes, codes = _distinct(labels)
+    if len(classes) < 2:
+        held = f"only one value, {listing(classes)}" if len(classes) else "no rows"
+        raise InputError(f"The target has {held}. It needs at least two different values.")
+    whole = not numeric or bool((classes == np.round(classes)).all())
+    if classify is None:
+        few = len(classes) == 2 or len(classes) <= min(_MOST_CODES, len(labels) / 3)
+        classify = not numeric or pos_label is not None or (whole and few)
+    if not classify:
+        return _amounts(labels, pos_label)
+    if not whole:
+        raise InputError(
+            "The target holds fractions, so it has no classes. Use regression models and a "
+            "regression metric, or turn the target into labels."
+        )
+    if len(classes) > 2:
+        if pos_label is not None:
+            raise InputError(
+                f"pos_label needs two classes, but the target has {len(classes)}. Leave it out."
+            )
+        return Target("multiclass", labels, codes, classes)
+    return Target("binary", labels, codes, classes, _positive(classes, codes, pos_label))
+
+
+def _typed(labels: NDArray[Any]) -> NDArray[Any]:
+    if (count := int(missing(labels).sum())) > 0:
+        raise InputError(f"The target is missing in {count:,} rows. Drop those rows first.")
+    if labels.dtype.kind in "mM":
+        raise InputError("The target holds dates or durations. Turn it into numbers or labels.")
+    if labels.dtype.kind != "O":
+        return labels
+    words = [isinstance(label, str) for label in labels]
+    if any(words) and not all(words):
+        raise InputError("The target mixes words and numbers. Make every label the same type.")
+    if all(words):
+        return labels
+    plain = np.array(labels.tolist())
+    try:
+        return plain.astype(float) if plain.dtype.kind == "O" else plain
+    except (TypeError, ValueError):
+        raise InputError("The target must hold numbers, words or booleans.") from None
+
+
+def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    if labels.dtype.kind != "O":
+        return np.unique(labels, return_inverse=True)
+    # Sorting a million Python strings is slow; hashing them is not.
+    position = {label: code for code, label in enumerate(sorted(set(labels)))}
+    codes = np.fromiter(map(position.__getitem__, labels), dtype=np.int64, count=len(labels))
+    return np.array(list(position), dtype=object), codes
+
+
+def _amounts(labels: NDArray[Any], pos_label: object) -> Target:
+    if labels.dtype.kind not in "iufb":
+        raise InputError(
+            f"Regression needs a numeric target, but it holds words such as {str(labels[0])!r}. "
+            "Use classifiers and a classification metric."
+        )
+    if pos_label is not None:
+        raise InputError("pos_label has no meaning in regression. Leave it out.")
+    return Target("regression", labels, labels.astype(float), np.empty(0))
+
+
+def _positive(classes: NDArray[Any], codes: Ints, pos_label: object) -> int:
+    if pos_label is None:
+        return int(2 * codes.sum() <= len(codes))
+    names = classes.tolist()
+    if pos_label in names:
+        return int(names.index(pos_label))
+    spelled = [str(name) for name in names]
+    if str(pos_label) in spelled:
+        return spelled.index(str(pos_label))
+    raise unknown_name("class", pos_label, names)
