@@ -1,0 +1,5 @@
+"""What should I do next? Thresholds, curves, slices and mistakes, and one report of them all."""
+
+from nofluke.diagnosis.thresholds.tuning import tune_threshold
+
+__all__ = ["tune_threshold"]

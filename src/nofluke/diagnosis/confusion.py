@@ -1,0 +1,103 @@
+"""Rates from the four cells of a two-class confusion matrix, and their intervals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from nofluke.stats.arrays import Bools, Floats, Interval, Ints
+
+_DRAWS = 4000
+_MOST_UNITS = 200
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Counts of true and false positives and negatives: scalars, or arrays of one shape."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+Rate = Callable[[Cells], Floats]
+
+
+def _ratio(top: Floats, bottom: Floats) -> Floats:
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.true_divide(top, bottom)
+
+
+def precision(cells: Cells) -> Floats:
+    return _ratio(cells.tp, cells.tp + cells.fp)
+
+
+def recall(cells: Cells) -> Floats:
+    return _ratio(cells.tp, cells.tp + cells.fn)
+
+
+def false_positive_rate(cells: Cells) -> Floats:
+    return _ratio(cells.fp, cells.fp + cells.tn)
+
+
+def accuracy(cells: Cells) -> Floats:
+    return _ratio(cells.tp + cells.tn, cells.tp + cells.fp + cells.fn + cells.tn)
+
+
+def balanced_accuracy(cells: Cells) -> Floats:
+    return (recall(cells) + 1 - false_positive_rate(cells)) / 2
+
+
+def f_beta(cells: Cells, beta: float = 1.0) -> Floats:
+    hits = (1 + beta**2) * cells.tp
+    return _ratio(hits, hits + beta**2 * cells.fn + cells.fp)
+
+
+def mcc(cells: Cells) -> Floats:
+    """Matthews' correlation; 0 for a constant prediction, as in scikit-learn."""
+    tp, fp, fn, tn = cells.tp, cells.fp, cells.fn, cells.tn
+    spread = np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    return np.nan_to_num(_ratio(tp * tn - fp * fn, spread))
+
+
+class Confusion:
+    """The cells of some predictions, with draws of what they could be on new rows.
+
+    The draws come from the Jeffreys posterior. With `units`, a second set reweights whole units
+    (a Bayesian bootstrap), and an interval is the wider of the two.
+    """
+
+    def __init__(
+        self, actual: Bools, flagged: Floats, units: Ints | None, rng: np.random.Generator
+    ) -> None:
+        passed = 1 - flagged
+        by_row = (flagged * actual, flagged * ~actual, passed * actual, passed * ~actual)
+        totals = np.array([cell.sum() for cell in by_row])
+        self.cells = Cells(*totals)
+        self._by_rows = Cells(*rng.gamma(totals[:, None] + 0.5, size=(4, _DRAWS)))
+        self._by_units: Cells | None = None
+        if units is not None:
+            codes = np.unique(units, return_inverse=True)[1]
+            codes = rng.permutation(codes.max() + 1)[codes] % _MOST_UNITS
+            counts = np.array([np.bincount(codes, cell) for cell in by_row])
+            sizes = counts.sum(axis=0)
+            self._units = max(sizes.sum() ** 2 / (sizes**2).sum(), 2.0)
+            weights = rng.exponential(size=(len(sizes), _DRAWS))
+            self._by_units = Cells(*(counts @ weights + rng.gamma(0.5, size=(4, _DRAWS))))
+
+    def value(self, rate: Rate) -> float:
+        return float(rate(self.cells))
+
+    def interval(self, rate: Rate, alpha: float) -> Interval:
+        value = self.value(rate)
+        if np.isnan(value):
+            return (value, value)
+        ends = [value, *np.quantile(rate(self._by_rows), [alpha / 2, 1 - alpha / 2])]
+        if self._by_units is not None:
+            # A bootstrap of few units is too narrow, so its tails are pushed out to Student's.
+            reach = special.stdtrit(self._units - 1, 1 - alpha / 2)
+            tail = special.ndtr(-reach * np.sqrt((self._units + 1) / (self._units - 1)))
+            ends += list(np.quantile(rate(self._by_units), [tail, 1 - tail]))
+        return (float(min(ends)), float(max(ends)))

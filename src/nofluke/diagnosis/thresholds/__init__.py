@@ -1,0 +1,1 @@
+"""Choose a decision threshold, and say what to expect from it."""
