@@ -5,6 +5,7 @@ import math
 from nofluke.report.blocks import Number, Span
 
 UNDEFINED = "n/a"
+_LEVELS = (0.01, 0.05, 0.1)
 
 
 def number(value: float | None, digits: int = 3, *, signed: bool = False) -> Number:
@@ -28,11 +29,18 @@ def span(interval: tuple[float, float], digits: int = 3, *, signed: bool = False
 def p_value(value: float | None) -> Number:
     if value is None or math.isnan(value):
         return Number(None, UNDEFINED)
-    return Number(float(value), "<0.001" if value < 0.001 else f"{value:.3f}")
+    if value < 0.001:
+        return Number(float(value), "<0.001")
+    # Rounding 0.0496 up to 0.050 would contradict the verdict beside it.
+    shown = (f"{value:.{digits}f}" for digits in range(3, 7))
+    text = next((t for t in shown if float(t) <= value or float(t) not in _LEVELS), f"{value:.6f}")
+    return Number(float(value), text)
 
 
 def p_phrase(value: float) -> str:
     """A p-value for a sentence: 'p = 0.012' or 'p < 0.001'."""
+    if math.isnan(value):
+        return "p undefined"
     return "p < 0.001" if value < 0.001 else f"p = {p_value(value).text}"
 
 

@@ -5,8 +5,18 @@ import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from nofluke.report.blocks import Answer, Block, Facts, Grid, Items, Number, Span, Warnings
-from nofluke.report.blocks import Text as Paragraph
+from nofluke.report.blocks import (
+    Answer,
+    Block,
+    Facts,
+    Grid,
+    Heading,
+    Items,
+    Number,
+    Span,
+    Text,
+    Warnings,
+)
 from nofluke.report.layout import with_content
 from nofluke.report.text import spreadsheet_safe, visible
 
@@ -22,7 +32,7 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 
 def to_csv(blocks: Sequence[Block]) -> str:
-    rows: list[list[object]] = []
+    rows: list[Sequence[object]] = []
     for block in with_content(blocks):
         if section := list(_rows(block)):
             rows += [*section, []]
@@ -41,9 +51,9 @@ def _field(cell: object) -> str:
     return spreadsheet_safe(str(cell))
 
 
-def _rows(block: Block) -> Iterator[list[object]]:
+def _rows(block: Block) -> Iterator[Sequence[object]]:
     match block:
-        case Answer() | Paragraph():
+        case Answer() | Heading() | Text():
             yield [block.text]
         case Items():
             yield from ([item] for item in block.items)
@@ -59,7 +69,7 @@ def _rows(block: Block) -> Iterator[list[object]]:
                 yield [block.note]
 
 
-def _grid_rows(grid: Grid) -> Iterator[list[object]]:
+def _grid_rows(grid: Grid) -> Iterator[Sequence[object]]:
     spans = {n for row in grid.rows for n, cell in enumerate(row) if isinstance(cell, Span)}
     yield [
         name + end

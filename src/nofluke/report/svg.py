@@ -12,11 +12,12 @@ from matplotlib import style, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.text import Text
 
 from nofluke.report.blocks import Chart
 from nofluke.report.palette import FAINT, INK, MUTED, SERIES
 from nofluke.report.plots import is_narrow, short_label
-from nofluke.report.text import visible
+from nofluke.report.text import visible, visible_lines
 
 WIDE, NARROW = 7.6, 3.9
 _STYLE = {
@@ -68,6 +69,8 @@ def to_svg(chart: Chart, prefix: str, width: float = WIDE) -> str:
         chart.draw(figure.add_subplot(axes_class=_Axes))
         for axes in figure.axes:
             _tidy(axes)
+        for text in figure.findobj(Text):
+            text.set_text(visible_lines(text.get_text()))
         figure.savefig(buffer, format="svg", transparent=True, metadata={"Date": None})
     return _for_page(buffer.getvalue(), prefix, chart.title)
 
@@ -93,7 +96,7 @@ def _tidy(axes: Axes) -> None:
 
 def _for_page(document: str, prefix: str, title: str) -> str:
     """Drop what only a file needs, and what would leak into the page: styles and bare ids."""
-    root = ElementTree.fromstring("\n".join(map(visible, document.split("\n"))))
+    root = ElementTree.fromstring(visible_lines(document))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     for parent in list(root.iter()):

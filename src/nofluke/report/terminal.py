@@ -13,7 +13,7 @@ from rich.text import Text as Styled
 
 from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Heading, Items, Text, Warnings
 from nofluke.report.layout import Column, columns_of, with_content
-from nofluke.report.text import visible
+from nofluke.report.text import visible, visible_lines
 
 _PLAIN_WIDTH = 80
 _WIDEST = 110
@@ -45,7 +45,7 @@ def print_note(message: str) -> None:
 
 
 def print_error(message: str) -> None:
-    _print_aside("Error: ", "bold red", "\n".join(map(visible, message.split("\n"))))
+    _print_aside("Error: ", "bold red", visible_lines(message))
 
 
 def _console(stream: TextIO) -> Console:

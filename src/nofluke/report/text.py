@@ -16,6 +16,11 @@ def visible(text: str) -> str:
     return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], _BREAKS.sub(" ", text))
 
 
+def visible_lines(text: str) -> str:
+    """As `visible`, but line feeds stay."""
+    return "\n".join(map(visible, text.split("\n")))
+
+
 def spreadsheet_safe(text: str) -> str:
     """Text for a CSV cell, with an apostrophe first if a spreadsheet would run it as a formula."""
     runs = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
