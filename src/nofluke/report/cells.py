@@ -1,6 +1,7 @@
 """How numbers are shown, so that every report spells them alike."""
 
 import math
+from collections.abc import Sequence
 
 from nofluke.report.blocks import Number, Span
 
@@ -53,3 +54,15 @@ def percent(share: float | None, digits: int = 1) -> Number:
 def count(amount: int, noun: str, plural: str | None = None) -> str:
     """'1 row' or '1,200 rows'."""
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def joined(names: Sequence[str], most: int = 5) -> str:
+    """Names for a sentence: 'a, b and c', or 'a, b and 12 others'."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def interval_header(alpha: float) -> str:
+    """'95% interval'."""
+    return f"{100 * (1 - alpha):.6g}% interval"
