@@ -1,0 +1,153 @@
+"""The flags that turn a table into a prediction problem."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from nofluke.errors import InputError, listing, unknown_name
+
+if TYPE_CHECKING:
+    import polars as pl
+    from numpy.typing import NDArray
+
+    from nofluke.tables import Table
+
+_Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadedProblem:
+    """The rows and columns to learn from. `lines` holds each row's line in the file."""
+
+    X: "pl.DataFrame"
+    y: "pl.Series"
+    groups: "pl.Series | None"
+    time: "pl.Series | None"
+    gap: int
+    pos_label: str | float | bool | None
+    lines: "NDArray[Any]"
+    notes: tuple[str, ...]
+
+
+@Parameter(name="*", group="Problem")
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """What to predict, and from what.
+
+    Parameters
+    ----------
+    target
+        Column to predict.
+    drop
+        Columns to leave out; comma-separated or repeated.
+    features
+        The only columns to use; comma-separated or repeated.
+    groups
+        Column whose rows must stay together, such as a patient or a school.
+    time
+        Column of dates or numbers; models then train on the past only.
+    gap
+        With --time, rows to leave out between training and testing.
+    pos_label
+        The positive class. By default the rarer one.
+    """
+
+    target: str
+    drop: _Names = ()
+    features: _Names = ()
+    groups: str | None = None
+    time: str | None = None
+    gap: int = 0
+    pos_label: str | None = None
+
+    def load(self, table: "Table") -> LoadedProblem:
+        """Choose the columns, and leave out the rows that have no target, group or time."""
+        import polars as pl
+
+        from nofluke.tables.grid import counted
+
+        target = table.find(self.target)
+        groups = None if self.groups is None else table.find(self.groups)
+        time = None if self.time is None else table.find(self.time)
+        if target in (groups, time):
+            raise InputError(f"{target!r} is the target. Give --groups or --time another column.")
+        features = self._features(table, target, groups)
+        roles = {"target": table.select([target]).to_series()}
+        if groups is not None:
+            roles["group"] = table.labels(groups)
+        if time is not None:
+            roles["time"] = _ordered(table, time)
+        X = table.select(features)
+        notes = list(table.notes_for([*(column.name for column in roles.values()), *features]))
+
+        kept = pl.repeat(True, len(table), eager=True)
+        for role, column in roles.items():
+            if not (column.is_not_null() & kept).any():
+                raise InputError(f"No rows have a {role} in {column.name!r}. Name another column.")
+            if absent := int((column.is_null() & kept).sum()):
+                notes.append(f"Left out {counted(absent, 'row')} with no {role} ({column.name!r}).")
+                kept &= column.is_not_null()
+        X = X.filter(kept)
+        empty = [column.name for column in X if not column.count()]
+        if len(empty) == X.width:
+            raise InputError(f"There are no values in {listing(empty)}. Choose other columns.")
+        if empty:
+            notes.append(f"Left out columns with no values: {listing(empty)}.")
+        roles = {role: column.filter(kept) for role, column in roles.items()}
+        return LoadedProblem(
+            X=X.drop(pl.selectors.by_name(empty)) if empty else X,
+            y=roles["target"],
+            groups=roles.get("group"),
+            time=roles.get("time"),
+            gap=self.gap,
+            pos_label=None if self.pos_label is None else _label(self.pos_label, roles["target"]),
+            lines=table.lines.filter(kept).to_numpy(),
+            notes=tuple(notes),
+        )
+
+    def _features(self, table: "Table", target: str, groups: str | None) -> list[str]:
+        chosen, dropped = table.find_all(self.features), table.find_all(self.drop)
+        if target in chosen or target in dropped:
+            flag = "--features" if target in chosen else "--drop"
+            raise InputError(f"{target!r} is the target. Take it out of {flag}.")
+        if groups in chosen:
+            raise InputError(f"{groups!r} names the groups. Take it out of --features.")
+        unused = {target, groups, *dropped}
+        features = [name for name in chosen or table.columns if name not in unused]
+        if not features:
+            raise InputError(f"No column is left to predict {target!r} from. Keep at least one.")
+        return features
+
+
+def _ordered(table: "Table", name: str) -> "pl.Series":
+    import polars as pl
+
+    column = table.select([name]).to_series()
+    if column.dtype.is_numeric() or column.dtype.is_temporal():
+        return column
+    # Codes such as 001 and 002 have an order too.
+    numbers = column.cast(pl.String).cast(pl.Int64, strict=False)
+    if numbers.count() == column.count():
+        return numbers
+    example = column.filter(numbers.is_null()).drop_nulls()[0]
+    raise InputError(
+        f"--time needs dates or numbers, but {name!r} has {example!r}. If that is a date, "
+        "describe it with --date-format, such as %d/%m/%Y."
+    )
+
+
+def _label(text: str, y: "pl.Series") -> str | float | bool:
+    """The class that `text` spells: '1' may be the number 1, and 'yes' the label 'Yes'."""
+    classes: list[str | float | bool] = y.unique().sort().to_list()
+    if text in classes:
+        return text
+    matches = [label for label in classes if str(label).casefold() == text.strip().casefold()]
+    if not matches and y.dtype.is_numeric():
+        try:
+            matches = [label for label in classes if label == float(text)]
+        except ValueError:
+            matches = []
+    if len(matches) != 1:
+        raise unknown_name("class", text, classes)
+    return matches[0]

@@ -1,0 +1,99 @@
+"""What each file format hands on: named columns of cells, and where each row came from."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from nofluke.errors import InputError, listing
+from nofluke.tables.options import Limits
+
+# Besides spaces: what fixed-width exports, web pages and DOS leave around a value.
+PADDING = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
+_INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    """Cells are trimmed text, null where empty, unless the format has types of its own."""
+
+    cells: pl.DataFrame
+    lines: pl.Series
+    unit: str = "line"
+    separator: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as '1 row' or '1,200 rows'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shortened(text: str, most: int = 40) -> str:
+    """A user's text, quoted for a message."""
+    return repr(text if len(text) <= most else text[: most - 3] + "...")
+
+
+def clean_name(name: str) -> str:
+    """A column name with single plain spaces, and accents in their usual form."""
+    return " ".join(unicodedata.normalize("NFC", name).strip(PADDING).split())
+
+
+def build_grid(
+    names: Sequence[str],
+    cells: pl.DataFrame,
+    lines: pl.Series,
+    limits: Limits,
+    *,
+    unit: str,
+    separator: str | None = None,
+    notes: Sequence[str] = (),
+) -> Grid:
+    """Trim the cells, name the columns, and leave out empty rows, empty columns and an index."""
+    limits.check_shape(*cells.shape)
+    cells = cells.with_columns(pl.col(pl.String).str.strip_chars(PADDING).replace("", None))
+    for column in cells.select(pl.col(pl.String)):
+        if (column.str.len_bytes() > limits.cell_length).any():
+            long = lines.filter(column.str.len_chars() > limits.cell_length)
+            if len(long):
+                raise limits.long_cell(f"{unit} {long[0]}")
+    if not cells.height or all(column.null_count() == cells.height for column in cells):
+        raise InputError("The table has a header but no rows. Check that the export finished.")
+    notes = list(notes)
+    if all(column.has_nulls() for column in cells):
+        filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        # Empty rows after the last value are only the file's margin.
+        if empty := filled.arg_true()[-1] + 1 - int(filled.sum()):
+            notes.append(f"Skipped {counted(empty, 'empty row')}.")
+        cells, lines = cells.filter(filled), lines.filter(filled)
+    named = _name_columns([clean_name(name) for name in names], cells, notes)
+    return Grid(cells=named, lines=lines, unit=unit, separator=separator, notes=tuple(notes))
+
+
+def _name_columns(names: list[str], cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    kept: list[pl.Series] = []
+    for position, (name, column) in enumerate(zip(names, cells, strict=True), start=1):
+        if _INDEX_NAME.fullmatch(name):
+            if column.null_count() == len(column):
+                continue
+            if (not kept or name.startswith("__")) and cells.width > 1 and _numbers_rows(column):
+                notes.append(f"Left out column {position}, which has no name and numbers the rows.")
+                continue
+        kept.append(column.alias(name or f"column {position}"))
+    if twice := [name for name, n in Counter(column.name for column in kept).items() if n > 1]:
+        raise InputError(
+            f"The header has duplicate column names: {listing(twice)}. Give each column a name "
+            "of its own or, if the names are on another row, give --header-row."
+        )
+    return pl.DataFrame(kept)
+
+
+def _numbers_rows(column: pl.Series) -> bool:
+    if column.has_nulls() or not column.cast(pl.String).str.contains(r"^[0-9]+$").all():
+        return False
+    # Frames that were stacked before saving count from 0 again.
+    steps = column.cast(pl.Int64, strict=False).diff()
+    return column.n_unique() == len(column) or (steps == 1).sum() > 0.8 * len(column)

@@ -1,0 +1,60 @@
+"""Read labels and free text."""
+
+import polars as pl
+
+from nofluke.tables.column import Cells, Column
+from nofluke.tables.grid import counted, shortened
+from nofluke.tables.kinds import kind_of
+from nofluke.tables.marks import MISSING_NUMBER, MISSING_WORDS
+
+_MOST_SHOWN = 3
+
+
+def read_booleans(cells: Cells) -> Column | None:
+    """The column as true and false, if that is all it holds."""
+    if not cells.text.drop_nulls().head(50).str.contains("(?i)^(true|false)$").any():
+        return None
+    lower = cells.without(MISSING_NUMBER).text.str.to_lowercase()
+    return Column(lower == "true") if lower.is_in(["true", "false"]).all() else None
+
+
+def read_as_written(cells: Cells) -> Column:
+    """Labels that the user vouches for: no spelling is joined with another."""
+    numbers = cells.without(MISSING_WORDS).text
+    # Among numbered classes NA is still a missing number.
+    if numbers.count() and numbers.cast(pl.Float64, strict=False).count() == numbers.count():
+        return Column(numbers)
+    return Column(cells.text.str.normalize("NFC"))
+
+
+def read_labels(cells: Cells) -> Column:
+    """Text in which labels that differ only in case or spaces have one spelling."""
+    text = read_as_written(cells).values.str.replace_all("\xa0", " ", literal=True)
+    if kind_of(text) == "text":
+        return Column(text)
+    counts = text.drop_nulls().alias("label").value_counts(name="rows")
+    if counts.height > max(50, len(text) / 2):
+        return Column(text)  # Identifiers, in which case may well matter.
+    key = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ")
+    counts = counts.sort(["rows", "label"], descending=[True, False]).with_columns(
+        usual=pl.col("label").first().over(key)
+    )
+    notes = []
+    rare = counts.filter(pl.col("label") != pl.col("usual"))
+    if rare.height:
+        text = text.replace(rare["label"], rare["usual"])
+        shown = ", ".join(
+            f"{shortened(label)} as {shortened(usual)} ({counted(rows, 'row')})"
+            for label, rows, usual in rare.head(_MOST_SHOWN).rows()
+        )
+        more = f" and {rare.height - _MOST_SHOWN:,} more" if rare.height > _MOST_SHOWN else ""
+        notes.append(
+            f"Joined labels in {{}} that differ only in case or spaces: read {shown}{more}. "
+            "--categorical keeps them apart."
+        )
+    doubtful = counts["usual"].filter(counts["usual"].str.to_lowercase().is_in(MISSING_WORDS))
+    notes += [
+        f"Kept {label!r} as a label in {{}}. If it marks a missing value, give --missing {label}."
+        for label in doubtful.unique(maintain_order=True)
+    ]
+    return Column(text, tuple(notes))

@@ -1,0 +1,189 @@
+"""Find the table among the titles, units, totals and footnotes that people put around it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from nofluke.errors import InputError
+from nofluke.tables.grid import PADDING, Grid, counted, shortened
+from nofluke.tables.marks import MISSING_NUMBER
+
+HEAD_ROWS = 200
+_MOST_FOOTERS = 10
+_VALUE = re.compile(r"[-+−(]?\s*[$€£¥￥]?\s*[-+−]?[.,]?\d[-\d.,:/'\seET+Z]*[%€$)]?")
+_TOTAL = re.compile(
+    r"(?i)((grand )?totals?|totale|sum|summe|gesamt|合\s*[计計]|[总總]\s*[计計和]|総計)\s*[:：]?"
+)
+_MEAN = re.compile(r"(?i)(mean|average|avg\.?|mittelwert|平均值?|均值)\s*[:：]?")
+_FOOTNOTE = re.compile(r"(?i)```|\(\d+ rows?|(sources?|notes?|[备備]?[注註]|.{0,2}[来來]源)[:：]")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """Positions, among the first rows, of the column names and of the first row of data."""
+
+    names: int
+    data: int
+    notes: tuple[str, ...]
+
+
+def find_header(
+    head: Sequence[Row], lines: Sequence[int], unit: str, header_row: int | None
+) -> Header:
+    """Where the names are among the rows `head`, which start on `lines` of the file."""
+    rows = [[cell.strip(PADDING) for cell in row] for row in head]
+    filled = [i for i, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise InputError("The file is empty. Check that the export finished.")
+    if header_row is not None:
+        chosen = [i for i in filled if lines[i] == header_row]
+        if not chosen:
+            raise InputError(f"There are no names on {unit} {header_row}. Check --header-row.")
+        return Header(chosen[0], chosen[0] + 1, ())
+    body = _Body([rows[i] for i in filled[len(filled) // 2 :]])
+    at = _names_row(rows, filled, body)
+    notes, data = [], at + 1
+    if above := [i for i in filled if i < at]:
+        notes.append(
+            f"Took the column names from {unit} {lines[at]} and skipped "
+            f"{counted(len(above), unit)} of text above. If that is wrong, give --header-row."
+        )
+    if data < filled[-1] and body.is_units(rows[data]):
+        units = shortened(" ".join(filter(None, rows[data])))
+        notes.append(f"Skipped {unit} {lines[data]}, which holds units, not values: {units}.")
+        data += 1
+    if len(filled) > 1 and body.is_record(rows[at]):
+        notes.append(f"The names on {unit} {lines[at]} look like values. Is the header missing?")
+    return Header(at, data, tuple(notes))
+
+
+def _cell(row: Row, column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and cell.lower() not in MISSING_NUMBER and not _VALUE.fullmatch(cell)
+
+
+class _Body:
+    """What rows well below any title look like, to tell the header from its neighbours."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        # Wide tables are judged on their first columns.
+        width = min(sorted(map(len, rows))[(len(rows) - 1) // 2], 200)
+        self.seen = {c: [row[c] for row in rows if _cell(row, c)] for c in range(width)}
+        self.used = [c for c, cells in self.seen.items() if len(cells) > len(rows) / 10]
+        self.numeric = [
+            c
+            for c in self.used
+            if sum(bool(_VALUE.fullmatch(cell)) for cell in self.seen[c])
+            > 4 * sum(map(_is_word, self.seen[c]))
+        ]
+
+    def spans(self, row: Row) -> bool:
+        """Whether every column has a cell, except perhaps an index."""
+        return all(_cell(row, c) for c in self.used[1:] or self.used)
+
+    def mostly_spans(self, row: Row) -> bool:
+        return sum(bool(_cell(row, c)) for c in self.used) >= max(2, len(self.used) / 2)
+
+    def has_words_for_numbers(self, row: Row) -> bool:
+        return any(_is_word(_cell(row, c)) for c in self.numeric)
+
+    def repeats_a_label(self, row: Row) -> bool:
+        cells = (_cell(row, c) in self.seen[c] for c in self.used if c not in self.numeric)
+        return any(cells)
+
+    def is_data(self, row: Row) -> bool:
+        values = sum(bool(_VALUE.fullmatch(_cell(row, c))) for c in self.numeric)
+        words = sum(_is_word(_cell(row, c)) for c in self.numeric)
+        return values > words or self.repeats_a_label(row)
+
+    def is_record(self, row: Row) -> bool:
+        """Stricter than `is_data`, since years and counters make good column names."""
+        if self.has_words_for_numbers(row) or not self.numeric:
+            return False
+        fractions = len(self.numeric) == len(self.used) and any("." in cell for cell in row)
+        return fractions or self.repeats_a_label(row)
+
+    def is_units(self, row: Row) -> bool:
+        cells = [cell for cell in row if cell]
+        bracketed = all(cell[0] in "([（" or cell == "-" for cell in cells)
+        words = sum(_is_word(_cell(row, c)) for c in self.numeric)
+        values = any(_VALUE.fullmatch(cell) for cell in cells)
+        enough = words >= (1 if bracketed else 2)
+        return enough and not values and not self.repeats_a_label(row)
+
+
+def _names_row(rows: list[list[str]], filled: list[int], body: _Body) -> int:
+    wide = [i for i in filled if body.spans(rows[i]) or body.mostly_spans(rows[i])]
+    if not wide:
+        return filled[0]
+    # Candidates end where the data starts: at two rows of data together, or the last row.
+    is_data = [*(body.is_data(rows[i]) for i in wide), True]
+    start = next((n for n in range(len(wide)) if is_data[n] and is_data[n + 1]), len(wide))
+    above = [i for i, data in zip(wide[:start], is_data, strict=False) if not data]
+    if not body.numeric or not any(body.has_words_for_numbers(rows[i]) for i in above):
+        # Types do not help: the table is all text, or its names are numbers.
+        return next((i for i in wide[: start + 1] if body.spans(rows[i])), wide[0])
+    above = [i for i in above if body.has_words_for_numbers(rows[i])]
+    spanning = [i for i in above if body.spans(rows[i])] or above
+    # Export details are set off by a gap or by a value; group names repeat.
+    block = [spanning[-1]]
+    while block[0] - 1 in spanning:
+        block.insert(0, block[0] - 1)
+    distinct = [i for i in block if len(set(filter(None, rows[i]))) == sum(map(bool, rows[i]))]
+    named = [i for i in distinct if not rows[i][0].endswith((":", "："))]
+    return (named or distinct or block)[0] if len(block) > 1 else block[0]
+
+
+def drop_footers(grid: Grid) -> Grid:
+    """Leave out totals and footnotes below the data, and say so."""
+    height, notes = grid.cells.height, list(grid.notes)
+    for row in range(height - 1, max(height - 1 - _MOST_FOOTERS, 0), -1):
+        if row >= height:
+            continue
+        first = _footer_start(grid, row)
+        if first is None:
+            break
+        text = " ".join(cell for cell in grid.cells.row(first) if cell)
+        notes.append(
+            f"Skipped {counted(height - first, 'row')} of totals or notes below the data, "
+            f"from {grid.unit} {grid.lines[first]}: {shortened(text)}."
+        )
+        height = first
+    return replace(
+        grid, cells=grid.cells.head(height), lines=grid.lines.head(height), notes=tuple(notes)
+    )
+
+
+def _footer_start(grid: Grid, row: int) -> int | None:
+    cells = [(c, cell) for c, cell in enumerate(grid.cells.row(row)) if cell]
+    if not cells:
+        return None
+    position, label = cells[0]
+    if (grid.cells.to_series(position) == label).sum() > 1:
+        return None
+    if _TOTAL.fullmatch(label) or (_MEAN.fullmatch(label) and _holds_means(grid.cells, row)):
+        return row
+    if len(cells) == 1 and _FOOTNOTE.match(label) and grid.cells.width > 1:
+        return row
+    # Lone remarks in the first column, set off from the data by an empty row.
+    for first in range(row, max(row - _MOST_FOOTERS, 0), -1):
+        remark, *rest = grid.cells.row(first)
+        if len(rest) < 2 or any(rest) or not _is_word(remark or ""):
+            break
+        if grid.lines[first] - grid.lines[first - 1] > 1:
+            return first
+    return None
+
+
+def _holds_means(cells: pl.DataFrame, row: int) -> bool:
+    numbers = cells.select(pl.all().str.replace(",", ".").cast(pl.Float64, strict=False))
+    gaps = numbers.select((pl.all().get(row) / pl.all().head(row).mean() - 1).abs()).row(0)
+    known = [gap for gap in gaps if gap is not None]
+    return bool(known) and all(gap < 0.01 for gap in known)

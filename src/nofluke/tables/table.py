@@ -1,0 +1,195 @@
+"""A table that was read, whose columns get their types when they are first used."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import polars as pl
+
+from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
+from nofluke.tables.column import Cells, Column
+from nofluke.tables.dates import DateHints, order_shown, read_dates, read_formatted_dates
+from nofluke.tables.grid import Grid, clean_name
+from nofluke.tables.labels import read_as_written, read_booleans, read_labels
+from nofluke.tables.marks import MISSING_ANYWHERE
+from nofluke.tables.numbers import DecimalHints, decimal_mark_shown, infinite_values, read_numbers
+
+_EVIDENCE_COLUMNS = 200
+
+
+class Table:
+    """A table from `read_table`.
+
+    A column is typed when it is first asked for, so a fault in one that is not used does no harm.
+    """
+
+    def __init__(
+        self,
+        grid: Grid,
+        *,
+        decimal: str | None = None,
+        date_format: str | None = None,
+        categorical: Sequence[str] = (),
+        missing: Sequence[str] = (),
+    ) -> None:
+        self._grid = grid
+        self._raw = {column.name: column for column in grid.cells}
+        self._decimals = DecimalHints(decimal, grid.separator, lambda: self._decimal_mark)
+        self._dates = DateHints(date_format, lambda: self._date_order)
+        self._missing = tuple(mark.strip().lower() for mark in missing)
+        if "inf" in self._missing:
+            self._missing += ("-inf", "+inf", "infinity", "-infinity", "∞", "-∞")
+        self._categorical = set(self.find_all(categorical))
+        self._typed: dict[str, Column] = {}
+
+    def __len__(self) -> int:
+        return self._grid.cells.height
+
+    def __repr__(self) -> str:
+        return f"<Table of {len(self):,} rows: {listing(self.columns)}>"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The column names, in the file's order."""
+        return tuple(self._raw)
+
+    @property
+    def lines(self) -> pl.Series:
+        """For each row, its line in the file or its row in the sheet, counted from 1."""
+        return self._grid.lines.alias(self._grid.unit)
+
+    @property
+    def frame(self) -> pl.DataFrame:
+        """Every column, typed, as a polars frame."""
+        return self.select(self.columns)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was guessed, skipped or joined while reading the file and all its columns."""
+        return self.notes_for(self.columns)
+
+    def find(self, name: str) -> str:
+        """The column called `name`, in another letter case if only one matches."""
+        for spelling in (name, clean_name(str(name))):
+            if spelling in self._raw:
+                return spelling
+        matches = [column for column in self._raw if column.casefold() == spelling.casefold()]
+        if len(matches) > 1:
+            raise InputError(f"{name!r} could be {listing(matches)}. Give the exact name.")
+        if matches:
+            return matches[0]
+        error = unknown_name("column", name, self._raw)
+        if len(self._raw) == 1 and self._grid.separator:
+            raise InputError(f"{error} If the file has more columns, give --separator.")
+        raise error
+
+    def find_all(self, names: Iterable[str]) -> list[str]:
+        """The columns in `names`, each of which is one name or several with commas between."""
+        found = []
+        for entry in [names] if isinstance(names, str) else names:
+            try:
+                found.append(self.find(entry))
+            except InputError:
+                if "," not in entry:
+                    raise
+                found += [self.find(name) for name in entry.split(",") if name.strip()]
+        return list(dict.fromkeys(found))
+
+    def select(self, names: Iterable[str]) -> pl.DataFrame:
+        """These columns, typed, as a polars frame. Refuses one that is ambiguous or faulty."""
+        found = self._each(names)
+        frame = pl.DataFrame([self._column(name).values.alias(name) for name in found])
+        for note in self._column_notes(found):
+            warnings.warn(note, NoflukeWarning, stacklevel=2)
+        return frame
+
+    def labels(self, name: str) -> pl.Series:
+        """A column that names groups: typed if it can be, and else as text. Never refused."""
+        name = self.find(name)
+        try:
+            return self._column(name).values.alias(name)
+        except InputError:
+            return read_labels(self._cells(name)).values.alias(name)
+
+    def notes_for(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The notes on the file, and on these columns only."""
+        return (*self._grid.notes, *self._column_notes(self._each(names)))
+
+    def decimal_text(self, name: str) -> pl.Series:
+        """A numeric column as plain decimal text, such as '-1234.50', with every digit kept."""
+        name = self.find(name)
+        column = self._column(name)
+        if not column.values.dtype.is_numeric():
+            cells = self._cells(name)
+            raise InputError(
+                f"Column {name!r} must hold numbers, but has "
+                f"{cells.show(cells.text.is_not_null(), most=1)}. Name a numeric column."
+            )
+        digits = column.values.cast(pl.String) if column.digits is None else column.digits
+        return digits.alias(name)
+
+    def _each(self, names: Iterable[str]) -> list[str]:
+        return list(dict.fromkeys(map(self.find, [names] if isinstance(names, str) else names)))
+
+    def _column_notes(self, names: Sequence[str]) -> list[str]:
+        columns_of: dict[str, list[str]] = {}
+        for name in names:
+            try:
+                notes = self._column(name).notes
+            except InputError:
+                notes = read_labels(self._cells(name)).notes
+            for note in notes:
+                columns_of.setdefault(note, []).append(name)
+        return [note.replace("{}", listing(found, 5), 1) for note, found in columns_of.items()]
+
+    def _cells(self, name: str) -> Cells:
+        cells = Cells(self._raw[name].cast(pl.String), self._grid.lines, self._grid.unit)
+        return cells.without((*MISSING_ANYWHERE, *self._missing))
+
+    def _column(self, name: str) -> Column:
+        if name not in self._typed:
+            self._typed[name] = self._type(name)
+        return self._typed[name]
+
+    def _type(self, name: str) -> Column:
+        raw = self._raw[name]
+        if name in self._categorical:
+            return read_as_written(self._cells(name))
+        if raw.dtype != pl.String:
+            return self._declared(raw)
+        cells = self._cells(name)
+        if not cells.text.count():
+            return Column(cells.text.cast(pl.Float64))
+        date_format = self._dates.date_format
+        return (
+            (read_formatted_dates(cells, date_format) if date_format else None)
+            or read_numbers(cells, self._decimals)
+            or read_booleans(cells)
+            or read_dates(cells, self._dates)
+            or read_labels(cells)
+        )
+
+    def _declared(self, values: pl.Series) -> Column:
+        """A column whose type the file states."""
+        if self._missing:
+            cells = self._cells(values.name)
+            cells = replace(cells, text=cells.text.str.strip_suffix(".0")).without(self._missing)
+            values = values.set(cells.text.is_null(), None)
+        if values.dtype.is_float() and values.is_infinite().any():
+            raise infinite_values(self._cells(values.name), values.is_infinite())
+        return Column(values)
+
+    def _text_columns(self) -> list[pl.Series]:
+        text = [column for column in self._raw.values() if column.dtype == pl.String]
+        return [c for c in text if c.name not in self._categorical][:_EVIDENCE_COLUMNS]
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        marks = set(map(decimal_mark_shown, self._text_columns())) - {None}
+        return marks.pop() if len(marks) == 1 else None
+
+    @cached_property
+    def _date_order(self) -> str | None:
+        orders = set(map(order_shown, self._text_columns())) - {None}
+        return orders.pop() if len(orders) == 1 else None
