@@ -59,7 +59,7 @@ def _null_distribution(weights: tuple[int, ...]) -> Floats:
     for weight in weights:
         ways[weight : weight + reach] += ways[:reach].copy()
         reach += weight
-    return ways.cumsum() / 2.0 ** len(weights)
+    return np.ldexp(ways.cumsum(), -len(weights))
 
 
 def _pair_means(differences: Floats) -> Floats:

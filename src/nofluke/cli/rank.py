@@ -1,0 +1,39 @@
+"""``nofluke rank``"""
+
+from nofluke.cli.output import Output
+from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.scores_layout import ScoresLayout
+
+
+def rank(
+    file: TableFile,
+    /,
+    *,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    correction: str = "holm",
+    layout: ScoresLayout = ScoresLayout(),
+    output: Output = Output(),
+    reading: Reading = Reading(),
+) -> None:
+    """Rank models over many data sets, and test which of them differ.
+
+    Parameters
+    ----------
+    file
+        Table with a row a data set and a column a model, or - for standard input.
+    lower_is_better
+        The scores are errors, losses or times.
+    alpha
+        Level of the tests.
+    correction
+        For the number of pairs: holm, bonferroni, bh or none.
+    """
+    from nofluke.comparison import ranks
+
+    output.check(file)
+    arguments, notes = layout.load(reading.read(file))
+    result = ranks.rank(
+        **arguments, lower_is_better=lower_is_better, alpha=alpha, correction=correction
+    )
+    output.show(result, notes)

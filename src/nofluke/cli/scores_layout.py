@@ -1,0 +1,69 @@
+"""The flags that say where the scores are in a table, shared by `rank` and `scores`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, TypedDict
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from nofluke.tables import Table
+
+
+class LayoutArguments(TypedDict):
+    scores: "pl.DataFrame"
+    models: list[str] | None
+    model_column: str | None
+    score_column: str | None
+
+
+@Parameter(name="*", group="Where the scores are")
+@dataclass(frozen=True, kw_only=True)
+class ScoresLayout:
+    """Where the scores are.
+
+    Parameters
+    ----------
+    models
+        Models to compare; comma-separated or repeated. By default, all.
+    model_column
+        For a long table, with a row a score: the column that names the model.
+    score_column
+        For a long table with several columns of numbers: the one to use.
+    """
+
+    models: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    model_column: str | None = None
+    score_column: str | None = None
+
+    def load(self, table: "Table") -> tuple[LayoutArguments, tuple[str, ...]]:
+        """The library's arguments, and the notes on reading the table."""
+        import polars as pl
+
+        from nofluke.comparison.scores_table import role_of
+
+        model, score = (
+            name and table.find(name) for name in (self.model_column, self.score_column)
+        )
+        if model or "split0_test_score" in table.columns:
+            known = set(table.labels(model).cast(pl.String)) if model else set()
+            models = [n for e in self.models for n in ([e] if e in known else e.split(","))]
+            needed = [score] if score else []
+        else:
+            models = needed = table.find_all(self.models)
+        # A column that may hold scores must be read without doubt; names need only be told apart.
+        strict = needed or [
+            name for name in table.columns if name != model and role_of(name) is None
+        ]
+        columns = [
+            table.select([name]).to_series() if name in strict else table.labels(name)
+            for name in table.columns
+        ]
+        arguments: LayoutArguments = {
+            "scores": pl.DataFrame(columns),
+            "models": models or None,
+            "model_column": model,
+            "score_column": score,
+        }
+        return arguments, table.notes
