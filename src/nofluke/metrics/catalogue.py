@@ -7,7 +7,7 @@ from nofluke.metrics import confusion, probability, ranking, regression
 from nofluke.metrics.metric import Metric, Scoring
 from nofluke.metrics.target import Target
 
-METRICS = {
+METRICS: dict[str, Metric] = {
     metric.name: metric
     for family in (confusion, ranking, probability, regression)
     for metric in family.METRICS

@@ -83,7 +83,9 @@ def _metric(
         of_hit, of_true, of_predicted = _slopes(summary, target, total)
         truths = (target.values[fold.rows] for fold in folds)
         return [
-            of_hit[truth] * (truth == fold.predicted) + of_true[truth] + of_predicted[fold.predicted]
+            of_hit[truth] * (truth == fold.predicted)
+            + of_true[truth]
+            + of_predicted[fold.predicted]
             for truth, fold in zip(truths, folds, strict=True)
         ]
 

@@ -9,7 +9,8 @@ from nofluke.stats.arrays import Floats
 
 
 def _of_true_class(target: Target, fold: Prediction) -> Floats:
-    return np.asarray(fold.probabilities)[np.arange(len(fold.rows)), target.values[fold.rows]]
+    truth = target.values[fold.rows]
+    return np.take_along_axis(np.asarray(fold.probabilities), truth[:, None], axis=1)[:, 0]
 
 
 def _log_likelihood(target: Target, fold: Prediction) -> Floats:

@@ -1,0 +1,1 @@
+"""From models and data to predictions: splits, seeds, executors and the store."""

@@ -1,0 +1,201 @@
+"""Fit one model on one split, and record what it predicts."""
+
+import contextlib
+import copy
+import time
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from nofluke.fitting.dataset import take_rows
+from nofluke.fitting.isolation import seed_generators
+from nofluke.fitting.models import Steps, ready_copy
+from nofluke.fitting.outputs import read_outputs
+from nofluke.fitting.splits import Split
+from nofluke.metrics.metric import Probe
+from nofluke.metrics.record import FitCosts, Prediction
+from nofluke.metrics.target import Target
+
+_MOST_TRAINING_ROWS = 5_000
+_LATENCY_TRIES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """What all the fits of a run share. It is sent once to each worker.
+
+    `shared` names, for each model, its runs of leading steps that another model has too.
+    """
+
+    X: Any
+    target: Target
+    models: Mapping[str, Steps]
+    shared: Mapping[str, tuple[str, ...]]
+    training: bool
+    probes: Mapping[str, Probe]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """One fit. `measure` asks for the model's size and its latency on one row as well."""
+
+    model: str
+    number: int
+    split: Split
+    measure: bool
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    """A split's rows after some leading steps, and what those steps cost."""
+
+    train: Any
+    test: Any
+    seen: Any = None
+    fitted: tuple[Any, ...] = ()
+    fit_seconds: float = 0.0
+    test_seconds: float = 0.0
+    notices: tuple[str, ...] = ()
+
+
+@dataclass
+class Fitter:
+    """Runs jobs, and fits shared leading steps once while it stays on one split."""
+
+    work: Work
+    _number: int = -1
+    _stages: dict[str, _Stage] = field(default_factory=dict)
+
+    def run(self, job: Job) -> Prediction | Failure:
+        if job.number != self._number:
+            self._number, self._stages = job.number, {}
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                return self._fit(job, caught)
+        except (Exception, SystemExit) as error:
+            return Failure(f"{type(error).__name__}: {error}")
+
+    def _fit(self, job: Job, caught: list[warnings.WarningMessage]) -> Prediction:
+        work, split = self.work, job.split
+        names, steps = zip(*work.models[job.model], strict=True)
+        stage = self._lead(job, steps[:-1], caught)
+        final, labels = ready_copy(steps[-1], split.seed), work.target.labels
+        seed_generators(split.seed)
+        start = time.perf_counter()
+        final.fit(stage.train, labels[split.train])
+        fit_seconds = stage.fit_seconds + time.perf_counter() - start
+        record, seconds = read_outputs(final, stage.test, split.test, work.target)
+        costs = FitCosts(fit_seconds, (stage.test_seconds + seconds) / len(split.test))
+        training = None
+        if work.training:
+            training, _ = read_outputs(final, stage.seen, _seen_rows(split), work.target)
+        notices = tuple(dict.fromkeys((*stage.notices, *_drain(caught))))
+        whole = (
+            Pipeline(list(zip(names, (*stage.fitted, final), strict=True))) if names[0] else final
+        )
+        probes = {
+            name: np.array(probe(whole, take_rows(work.X, split.test), labels[split.test]), float)
+            for name, probe in work.probes.items()
+        }
+        if job.measure:
+            latency = _latency(whole, work.X, split)
+            costs = replace(costs, one_row_seconds=latency, size_bytes=_size(whole))
+        return replace(record, costs=costs, training=training, probes=probes, notices=notices)
+
+    def _lead(
+        self, job: Job, steps: tuple[Any, ...], caught: list[warnings.WarningMessage]
+    ) -> _Stage:
+        """The rows as the last step gets them. Steps may work in place, so they get copies."""
+        keys, split, X = self.work.shared[job.model], job.split, self.work.X
+        done = sum(key in self._stages for key in keys)
+        if done:
+            stage = _copied(self._stages[keys[done - 1]])
+        else:
+            seen = take_rows(X, _seen_rows(split)) if self.work.training else None
+            stage = _Stage(take_rows(X, split.train), take_rows(X, split.test), seen)
+        for depth in range(done, len(steps)):
+            stage = _advance(stage, steps[depth], self.work.target.labels[split.train], split.seed)
+            stage = replace(stage, notices=(*stage.notices, *_drain(caught)))
+            if depth < len(keys):
+                self._stages[keys[depth]] = _copied(stage)
+        return stage
+
+
+def _advance(stage: _Stage, step: Any, y: Any, seed: int) -> _Stage:
+    step = ready_copy(step, seed)
+    # Seeding before each step keeps the later ones the same whether or not this one was shared.
+    seed_generators(seed)
+    start = time.perf_counter()
+    if hasattr(step, "fit_transform"):
+        train = step.fit_transform(stage.train, y)
+    else:
+        train = step.fit(stage.train, y).transform(stage.train)
+    fitted = time.perf_counter()
+    test = step.transform(stage.test)
+    tested = time.perf_counter()
+    return _Stage(
+        train,
+        test,
+        None if stage.seen is None else step.transform(stage.seen),
+        (*stage.fitted, step),
+        stage.fit_seconds + fitted - start,
+        stage.test_seconds + tested - fitted,
+        stage.notices,
+    )
+
+
+def _copied(stage: _Stage) -> _Stage:
+    train, test, seen = copy.deepcopy((stage.train, stage.test, stage.seen))
+    return replace(stage, train=train, test=test, seen=seen)
+
+
+def _seen_rows(split: Split) -> Any:
+    if len(split.train) <= _MOST_TRAINING_ROWS:
+        return split.train
+    rng = np.random.default_rng(split.seed)
+    return np.sort(rng.choice(split.train, _MOST_TRAINING_ROWS, replace=False))
+
+
+def _drain(caught: list[warnings.WarningMessage]) -> list[str]:
+    notices = [f"{warning.category.__name__}: {warning.message}" for warning in caught]
+    caught.clear()
+    return notices
+
+
+def _latency(model: Any, X: Any, split: Split) -> float | None:
+    """The quickest of a few tries, since other work can only slow a call down."""
+    seconds = []
+    with contextlib.suppress(Exception):
+        for _ in range(_LATENCY_TRIES):
+            row = take_rows(X, split.test[:1])
+            start = time.perf_counter()
+            model.predict(row)
+            seconds.append(time.perf_counter() - start)
+    return min(seconds, default=None)
+
+
+class _ByteCounter:
+    size = 0
+
+    def write(self, chunk: bytes) -> None:
+        self.size += memoryview(chunk).nbytes
+
+
+def _size(model: Any) -> int | None:
+    counter = _ByteCounter()
+    try:
+        cloudpickle.dump(model, counter)
+    except Exception:
+        return None
+    return counter.size

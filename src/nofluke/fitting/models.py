@@ -1,0 +1,87 @@
+"""A user's models: their names, and the private copies that are fitted."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from nofluke.errors import InputError
+
+
+class Estimator(Protocol):
+    """Anything with scikit-learn's `fit` and `predict`."""
+
+    def fit(self, X: Any, y: Any, /) -> object: ...
+
+    def predict(self, X: Any, /) -> object: ...
+
+
+Models = Mapping[str, Estimator] | Sequence[Estimator]
+Steps = tuple[tuple[str, Any], ...]
+
+
+def name_models(models: Models) -> dict[str, Estimator]:
+    """Models by name. Those in a list are named after their class or their settings."""
+    if isinstance(models, Mapping):
+        pairs = [(str(name), model) for name, model in models.items()]
+    elif isinstance(models, list | tuple):
+        pairs = list(zip(_names(models), models, strict=True))
+    else:
+        raise InputError(
+            f"models must be a dict or a list of estimators; got {type(models).__name__}."
+        )
+    for name, model in pairs:
+        if isinstance(model, type):
+            raise InputError(f"The model {name!r} is a class. Pass {model.__name__}() instead.")
+        if not hasattr(model, "fit") or not hasattr(model, "predict"):
+            raise InputError(
+                f"The model {name!r} has no fit or no predict method. Pass a scikit-learn "
+                "estimator, or a pipeline that ends in one."
+            )
+    if len(named := dict(pairs)) < len(pairs):
+        raise InputError("Two models have the same name. Give each its own.")
+    return named
+
+
+def _names(models: Sequence[Any]) -> list[str]:
+    finals = [model[-1] if isinstance(model, Pipeline) else model for model in models]
+    names = [type(final).__name__ for final in finals]
+    shared = Counter(names)
+    names = [
+        " ".join(repr(final).split()) if shared[name] > 1 else name
+        for name, final in zip(names, finals, strict=True)
+    ]
+    shared = Counter(names)
+    return [f"{name} #{i}" if shared[name] > 1 else name for i, name in enumerate(names, 1)]
+
+
+def steps_of(model: Estimator) -> Steps:
+    """Unfitted copies of a pipeline's steps, or of the one model.
+
+    A subclass of Pipeline may do more than chain its steps, such as resampling, so it stays whole.
+    """
+    copied = clone(model, safe=False)
+    if type(copied) is not Pipeline:
+        return (("", copied),)
+    return tuple((name, step) for name, step in copied.steps if hasattr(step, "fit"))
+
+
+def ready_copy(step: Any, seed: int) -> Any:
+    """A copy to fit: unset seeds are filled, and it starts no workers of its own."""
+    step = clone(step, safe=False)
+    if not hasattr(step, "get_params"):
+        return step
+    changes: dict[str, int] = {}
+    seeds = 0
+    for path, value in step.get_params().items():
+        parameter = path.rpartition("__")[2]
+        if parameter == "random_state" and value is None:
+            # Members of one ensemble must not be made copies of each other.
+            changes[path], seeds = seed + seeds, seeds + 1
+        elif parameter == "n_jobs" and value not in (None, 1):
+            changes[path] = 1
+    if changes:
+        step.set_params(**changes)
+    return step

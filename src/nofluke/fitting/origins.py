@@ -1,0 +1,59 @@
+"""Tell installed libraries, which a name and a version identify, from a user's own code."""
+
+import hashlib
+import site
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+# These are released with a new version for each change, so their source need not be read.
+_VERSIONED = {"numpy", "scipy", "sklearn", "pandas", "polars", "joblib", "torch", "skorch"}
+
+
+def is_library(module: str | None) -> bool:
+    top = (module or "").partition(".")[0]
+    loaded = sys.modules.get(top)
+    file = getattr(loaded, "__file__", None)
+    if top in _VERSIONED or top == "nofluke":
+        return True
+    if top == "__main__":
+        return False
+    if file is None:
+        # Built into Python, a namespace package, or a library that is not imported yet.
+        folders = list(getattr(loaded, "__path__", ()))
+        return top in sys.stdlib_module_names or (bool(folders) and _is_installed(folders[0]))
+    return _is_installed(file)
+
+
+@cache
+def _is_installed(file: str) -> bool:
+    paths = sysconfig.get_paths()
+    folders = [paths["stdlib"], paths["purelib"], paths["platlib"], site.getusersitepackages()]
+    path = Path(file).resolve()
+    parents = {"site-packages", "dist-packages"} & set(path.parts)
+    return bool(parents) or any(path.is_relative_to(Path(f).resolve()) for f in folders)
+
+
+@cache
+def library_version(top: str) -> str:
+    """A library that may have been reinstalled under one version is known by its source too."""
+    if top in sys.stdlib_module_names:
+        return "python"
+    module = sys.modules[top] if top in sys.modules else __import__(top)
+    version = str(getattr(module, "__version__", ""))
+    if top in _VERSIONED:
+        return version
+    folders = [Path(folder) for folder in getattr(module, "__path__", ())]
+    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
+    digest = hashlib.sha256()
+    for file in files or [Path(str(module.__file__))]:
+        digest.update(file.read_bytes())
+    return f"{version} {digest.hexdigest()}"
+
+
+def core_versions() -> dict[str, str]:
+    """The versions that any fit depends on."""
+    names = {"numpy": "numpy", "scipy": "scipy", "scikit-learn": "sklearn"}
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return {"python": python} | {name: library_version(top) for name, top in names.items()}

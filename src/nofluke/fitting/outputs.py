@@ -1,0 +1,78 @@
+"""Ask a fitted model for everything that a metric might want."""
+
+import copy
+import time
+from typing import Any
+
+import numpy as np
+
+from nofluke.errors import InputError
+from nofluke.metrics.record import Prediction
+from nofluke.metrics.target import Target
+from nofluke.stats.arrays import Floats, Ints
+
+# These predict the likeliest class by definition, and asking twice would double their cost.
+_LIKELIEST_CLASS = {"ForestClassifier.predict"}
+
+
+def read_outputs(model: Any, X: Any, rows: Ints, target: Target) -> tuple[Prediction, float]:
+    """The model's outputs for `X`, and the seconds that predicting the labels took."""
+
+    def call(method: str) -> tuple[Any, float]:
+        # A step inside the model may change its input in place.
+        fresh = copy.deepcopy(X) if not isinstance(X, list) else list(X)
+        start = time.perf_counter()
+        output = getattr(model, method)(fresh)
+        return output, time.perf_counter() - start
+
+    probabilities = decisions = None
+    if not target.is_regression and hasattr(model, "predict_proba"):
+        output, seconds = call("predict_proba")
+        probabilities = _probabilities(np.asarray(output, dtype=float), model, target)
+    if probabilities is not None and _predicts_likeliest(model):
+        predicted = probabilities.argmax(axis=1)
+    else:
+        output, seconds = call("predict")
+        predicted = target.encode(output)
+    if not target.is_regression and hasattr(model, "decision_function"):
+        decisions = _decisions(np.asarray(call("decision_function")[0], dtype=float), model, target)
+    if len(predicted) != len(rows):
+        raise InputError(f"it made {len(predicted):,} predictions for {len(rows):,} rows")
+    finite = all(np.isfinite(part).all() for part in (predicted, probabilities) if part is not None)
+    if not finite or (decisions is not None and np.isnan(decisions).any()):
+        raise InputError("it predicted NaN or infinite values")
+    return Prediction(rows, predicted, probabilities, decisions), seconds
+
+
+def _predicts_likeliest(model: Any) -> bool:
+    return getattr(model.predict, "__qualname__", "") in _LIKELIEST_CLASS
+
+
+def _columns(model: Any, target: Target) -> Ints:
+    return target.encode(getattr(model, "classes_", target.classes))
+
+
+def _probabilities(output: Floats, model: Any, target: Target) -> Floats:
+    """A class that the training rows lacked gets probability 0."""
+    columns = _columns(model, target)
+    if len(columns) == 2 and output.size == len(output):
+        output = np.column_stack([1 - output, output])
+    if output.shape[1:] != (len(columns),):
+        raise InputError(f"predict_proba gave the shape {output.shape} for {len(columns)} classes")
+    full = np.zeros((len(output), len(target.classes)))
+    full[:, columns] = output
+    return full
+
+
+def _decisions(output: Floats, model: Any, target: Target) -> Floats | None:
+    """None for values that belong to pairs of classes, as a one-against-one SVM's do."""
+    columns = _columns(model, target)
+    if len(columns) == 2 and output.size == len(output):
+        output = np.column_stack([-output, output])
+    elif getattr(model, "decision_function_shape", None) == "ovo":
+        return None
+    if output.shape[1:] != (len(columns),):
+        return None
+    full = np.full((len(output), len(target.classes)), -np.inf)
+    full[:, columns] = output
+    return full
