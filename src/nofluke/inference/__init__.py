@@ -1,0 +1,1 @@
+"""From predictions and a metric to estimates, paired tests and verdicts."""

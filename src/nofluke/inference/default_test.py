@@ -1,0 +1,106 @@
+"""The default test, in the form that is valid for the splits at hand."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nofluke.fitting.dataset import Dataset
+from nofluke.fitting.splits import Plan
+from nofluke.inference.scores import Scores
+from nofluke.stats import cross_validated
+from nofluke.stats.arrays import Floats, Ints
+from nofluke.stats.cross_validated import Components, least_error
+from nofluke.stats.evidence import Evidence, t_evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The rows and the splits, as the tests need them."""
+
+    data: Dataset
+    plan: Plan
+
+    @cached_property
+    def units(self) -> int:
+        return int(self.data.units.max()) + 1
+
+    @cached_property
+    def effective_units(self) -> float:
+        """The number of equal groups that would carry as much information."""
+        shares = np.bincount(self.data.units) / self.data.rows
+        return float(1 / (shares @ shares))
+
+    @cached_property
+    def _order(self) -> Ints:
+        tested = np.concatenate([split.test for split in self.plan.splits])
+        return np.argsort(tested.reshape(self.plan.repeats, -1), axis=1)
+
+    def by_repeat(self, values: Floats) -> Floats:
+        """Values in split order, rearranged into a line a repeat and a column a row."""
+        return np.take_along_axis(values.reshape(self.plan.repeats, -1), self._order, axis=1)
+
+    @cached_property
+    def _fold_of(self) -> Ints:
+        sizes = [len(split.test) for split in self.plan.splits]
+        folds = np.repeat(np.arange(len(sizes)) % self.plan.folds, sizes)
+        return self.by_repeat(folds.astype(float)).astype(np.int64)
+
+    def components(self, scores: Scores) -> Components | None:
+        """None unless the splits are repeated folds and the metric has an influence form."""
+        if self.plan.layout != "folds" or scores.values is None:
+            return None
+        values = self.by_repeat(scores.values)
+        return cross_validated.components(values, self._fold_of, self.data.units)
+
+    def fallback(self, scores: Scores) -> float:
+        """The standard error to use when nothing varied."""
+        tested = self.units if self.plan.repeats > 1 else self._tested_units
+        return least_error(scores.reach, tested)
+
+    @cached_property
+    def _tested_units(self) -> int:
+        rows = np.concatenate([split.test for split in self.plan.splits])
+        return len(np.unique(self.data.units[rows]))
+
+
+def default_test(scores: Scores, design: Design) -> Evidence:
+    """For one model's scores, or for the difference of two."""
+    if len(scores.defined) < 2 and (scores.values is None or design.plan.layout != "folds"):
+        return t_evidence(scores.mean, math.inf, 1)
+    if (parts := design.components(scores)) is not None:
+        error, df = cross_validated.standard_error(parts)
+    elif design.plan.layout == "forward":
+        error, df = _by_periods(scores)
+    else:
+        error, df = _by_folds(scores, design)
+    if error <= 1e-13 * scores.reach:
+        error = design.fallback(scores)
+    return t_evidence(scores.mean, error, df)
+
+
+def describe_default(scores: Scores, design: Design) -> str:
+    if design.plan.layout == "forward":
+        return "t-test on the test periods, widened for serial correlation"
+    if design.plan.layout == "folds" and scores.values is not None:
+        unit = "row" if design.data.groups is None else "group"
+        return f"paired t-test by {unit}, widened for training noise"
+    return "widened corrected t-test on fold scores"
+
+
+def _by_periods(scores: Scores) -> tuple[float, float]:
+    periods, count = scores.defined, len(scores.defined)
+    sizes = scores.sizes[~np.isnan(scores.by_split)]
+    shares = sizes / sizes.sum()
+    parts = shares * (periods - scores.mean) / np.sqrt(1 - shares)
+    own = float(parts @ parts)
+    # A short series understates its own correlation by about 1 / count.
+    neighbours = max(0.0, float(parts[1:] @ parts[:-1]) + own / count)
+    return math.sqrt(own + 2 * neighbours), max(float(1 / (shares @ shares)) - 1, 1)
+
+
+def _by_folds(scores: Scores, design: Design) -> tuple[float, float]:
+    folds, units = scores.defined, design.effective_units
+    variance = (1 / len(folds) + design.plan.test_to_train) * folds.var(ddof=1)
+    return math.sqrt(1.25 * variance * (1 + 5 / units)), max(min(len(folds), units) - 1, 1)

@@ -1,0 +1,71 @@
+"""A model's score on each split, and each row's part in it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nofluke.errors import InputError
+from nofluke.metrics.metric import Metric
+from nofluke.metrics.record import Prediction
+from nofluke.metrics.target import Target
+from nofluke.stats.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """`by_split` is NaN where the metric is undefined.
+
+    `values` has a number for each test row, split after split, whose mean in a split is that
+    split's score; it is None for a metric with no influence form. `reach` is how much one such
+    number could plausibly change.
+    """
+
+    by_split: Floats
+    sizes: Ints
+    values: Floats | None
+    reach: float
+
+    @property
+    def defined(self) -> Floats:
+        return self.by_split[~np.isnan(self.by_split)]
+
+    @property
+    def mean(self) -> float:
+        """Rows weigh equally, so a larger fold counts for more."""
+        sizes = self.sizes[~np.isnan(self.by_split)]
+        return float(self.defined @ sizes / sizes.sum()) if len(sizes) else math.nan
+
+    def __sub__(self, other: "Scores") -> "Scores":
+        values = None if self.values is None or other.values is None else self.values - other.values
+        reach = max(self.reach, other.reach)
+        return Scores(self.by_split - other.by_split, self.sizes, values, reach)
+
+
+def score_folds(metric: Metric, target: Target, folds: Sequence[Prediction]) -> Scores:
+    """Raises InputError if the metric cannot score this model's output."""
+    for fold in folds:
+        metric.require(fold)
+    by_split = np.array([metric.score(target, fold) for fold in folds])
+    if np.isinf(by_split).any():
+        raise InputError(f"{metric.name} is infinite for its predictions. Choose another metric.")
+    sizes = np.array([len(fold.rows) for fold in folds])
+    defined = np.flatnonzero(~np.isnan(by_split))
+    if metric.influence is None or not len(defined):
+        return Scores(by_split, sizes, None, float(np.abs(by_split[defined]).max(initial=1.0)))
+    parts = [np.full(size, np.nan) for size in sizes]
+    influences = metric.influence(target, [folds[i] for i in defined])
+    for i, influence in zip(defined, influences, strict=True):
+        parts[i] = influence if metric.row_wise else influence - influence.mean() + by_split[i]
+    values = np.concatenate(parts)
+    spread = float(np.nanmax(values) - np.nanmin(values))
+    return Scores(by_split, sizes, values, max(spread, _least_reach(metric, target)))
+
+
+def _least_reach(metric: Metric, target: Target) -> float:
+    """A perfect model shows no spread, but one wrong row of the rarest class would cost this."""
+    if target.is_regression:
+        scale = float(target.values.std())
+        return scale ** {"r2": 0, "neg_mean_squared_error": 2}.get(metric.name, 1)
+    return 1.0 if metric.row_wise else float(len(target.values) / target.counts.min())

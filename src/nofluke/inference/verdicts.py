@@ -1,0 +1,140 @@
+"""From the evidence on each pair to a verdict, corrected for the number of pairs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Literal
+
+from nofluke.errors import InputError, require_choice, require_share, unknown_name
+from nofluke.stats.arrays import Interval
+from nofluke.stats.evidence import Evidence
+from nofluke.stats.multiplicity import CORRECTIONS, adjust
+
+Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
+_MIRRORED: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How evidence becomes a verdict. Bad values are refused here, before any fit."""
+
+    alpha: float = 0.05
+    margin: float | None = None
+    correction: str = "holm"
+
+    def __post_init__(self) -> None:
+        require_share("alpha", self.alpha)
+        require_choice("correction", self.correction, CORRECTIONS)
+        margin: object = self.margin
+        if margin is not None and not (isinstance(margin, Real) and 0 < float(margin) < math.inf):
+            raise InputError(
+                f"margin must be a positive difference in score, such as 0.01; got {margin!r}."
+            )
+
+    @property
+    def level(self) -> str:
+        return f"{100 * (1 - self.alpha):g}%"
+
+    def describe(self, pairs: int) -> str:
+        """For a report's account of the method."""
+        words = [f"alpha {self.alpha:g}"]
+        if pairs > 1:
+            named = CORRECTIONS[self.correction] + " correction" * (self.correction != "none")
+            words.append(f"{named} over {pairs} pairs")
+        words.append("no margin" if self.margin is None else f"margin {self.margin:g}")
+        return ", ".join(words)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The probabilities that a is better than b, within the margin of it, or worse."""
+
+    better: float
+    equivalent: float
+    worse: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Model a against model b. The null hypothesis is that their expected scores are equal.
+
+    `difference` is a's score minus b's, and `ci` agrees with `p_value`. `bounds` are one-sided
+    limits on the difference, corrected for the number of pairs; any margin above
+    `smallest_margin` holds both and makes the pair equivalent.
+    """
+
+    a: str
+    b: str
+    difference: float
+    ci: Interval
+    statistic: float
+    df: float | tuple[float, float] | None
+    p_value: float
+    p_adjusted: float
+    verdict: Verdict
+    bounds: Interval
+    smallest_margin: float
+    posterior: Posterior | None = None
+    _signed: bool = field(default=True, repr=False)
+
+    def _mirrored(self) -> "Pair":
+        chances = self.posterior
+        return replace(
+            self,
+            a=self.b,
+            b=self.a,
+            difference=0.0 - self.difference,
+            ci=(0.0 - self.ci[1], 0.0 - self.ci[0]),
+            statistic=0.0 - self.statistic if self._signed else self.statistic,
+            verdict=_MIRRORED.get(self.verdict, self.verdict),
+            bounds=(0.0 - self.bounds[1], 0.0 - self.bounds[0]),
+            posterior=chances and Posterior(chances.worse, chances.equivalent, chances.better),
+        )
+
+
+def judge(
+    evidence: Mapping[tuple[str, str], Evidence],
+    rules: Rules,
+    differences: Mapping[tuple[str, str], float] | None = None,
+) -> tuple[Pair, ...]:
+    """One Pair for each (a, b). `differences` are to be reported in place of the tests' own."""
+    adjusted = adjust([found.p_value for found in evidence.values()], rules.correction)
+    one_sided = rules.alpha / (1 if rules.correction == "none" else max(len(evidence), 1))
+    pairs = []
+    for (names, found), p_adjusted in zip(evidence.items(), adjusted.tolist(), strict=True):
+        difference = found.estimate if differences is None else differences[names]
+        bounds = found.interval(min(2 * one_sided, 1.0))
+        smallest = max(abs(bounds[0]), abs(bounds[1]))
+        verdict: Verdict = "inconclusive"
+        if rules.margin is not None and max(smallest, abs(difference)) < rules.margin:
+            verdict = "equivalent"
+        elif p_adjusted < rules.alpha and difference * found.estimate > 0:
+            verdict = "better" if difference > 0 else "worse"
+        tested = (found.statistic, found.df, found.p_value, p_adjusted, verdict)
+        ci, posterior = found.interval(rules.alpha), _posterior(found, rules.margin or 0.0)
+        pairs.append(
+            Pair(*names, difference, ci, *tested, bounds, smallest, posterior, found.signed)
+        )
+    return tuple(pairs)
+
+
+def _posterior(evidence: Evidence, margin: float) -> Posterior | None:
+    if evidence.beyond is None:
+        return None
+    better, not_worse = evidence.beyond(margin), evidence.beyond(-margin)
+    return Posterior(better, not_worse - better, 1 - not_worse)
+
+
+def find_pair(pairs: Sequence[Pair], a: str, b: str) -> Pair:
+    """The pair in the order asked for."""
+    for pair in pairs:
+        if (pair.a, pair.b) == (a, b):
+            return pair
+        if (pair.b, pair.a) == (a, b):
+            return pair._mirrored()
+    names = list(dict.fromkeys(name for pair in pairs for name in (pair.a, pair.b)))
+    for name in (a, b):
+        if name not in names:
+            raise unknown_name("model with a result named", name, names)
+    raise InputError(f"{a!r} and {b!r} were not compared. Name two different models.")

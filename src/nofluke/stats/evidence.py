@@ -1,0 +1,57 @@
+"""What a test says about a difference, in one shape for every test."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scipy import special
+
+from nofluke.stats.arrays import Interval
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`interval(alpha)` holds the differences that the test would not reject at level alpha.
+
+    `beyond(x)`, where the test has one, is the posterior probability of a difference above x.
+    `signed` says that the statistic changes sign when the two sides swap, as t and z do.
+    """
+
+    estimate: float
+    statistic: float
+    p_value: float
+    df: float | tuple[float, float] | None
+    interval: Callable[[float], Interval]
+    standard_error: float = math.nan
+    beyond: Callable[[float], float] | None = None
+    signed: bool = True
+
+
+@dataclass(frozen=True)
+class Student:
+    """Student's t around `centre`. An object and not a closure, so that results can be pickled."""
+
+    centre: float
+    scale: float
+    df: float
+
+    def interval(self, alpha: float) -> Interval:
+        reach = -float(special.stdtrit(self.df, alpha / 2)) * self.scale
+        return (self.centre - reach, self.centre + reach)
+
+    def beyond(self, value: float) -> float:
+        return float(special.stdtr(self.df, (self.centre - value) / self.scale))
+
+
+def t_evidence(estimate: float, standard_error: float, df: float) -> Evidence:
+    """A two-sided t-test of no difference. With no spread to judge by, it claims nothing."""
+    scale = standard_error if standard_error > 0 else math.inf
+    statistic = float(estimate / scale)
+    p_value = float(2 * special.stdtr(df, -abs(statistic)))
+    interval = Student(float(estimate), float(scale), df).interval
+    return Evidence(float(estimate), statistic, p_value, df, interval, float(scale))
+
+
+def exact_tie() -> Evidence:
+    """For models that are specified alike, and only for those."""
+    return Evidence(0.0, 0.0, 1.0, None, Student(0.0, 0.0, 1).interval, 0.0)
