@@ -1,11 +1,15 @@
 """Which rows depend on each other: those of one group, or those close in time."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from nofluke.diagnosis.inputs import require_count
 from nofluke.errors import InputError
-from nofluke.metrics.target import as_column, missing
+from nofluke.fitting.dataset import _codes, _moments
+from nofluke.metrics.target import as_column
 from nofluke.stats.arrays import Bools, Ints
 
 _PERIODS = 24
@@ -21,7 +25,14 @@ class Dependence:
 
     @classmethod
     def of(cls, rows: int, groups: object, time: object, gap: int = 0) -> "Dependence":
-        return cls(_codes(groups, "groups", rows), _codes(time, "time", rows), gap)
+        require_count("gap", gap, least=0)
+        if gap and time is None:
+            raise InputError("gap applies only to rows in time order. Pass time too.")
+        return cls(
+            None if groups is None else _codes(_column(groups, "groups", rows), "groups"),
+            None if time is None else _codes(_moments(_column(time, "time", rows)), "time"),
+            gap,
+        )
 
     def take(self, rows: Ints | Bools) -> "Dependence":
         groups, time = (None if part is None else part[rows] for part in (self.groups, self.time))
@@ -47,10 +58,8 @@ class Dependence:
         return "taking rows as independent" if self.time is None else "allowing for time order"
 
 
-def _codes(values: object, name: str, rows: int) -> Ints | None:
-    if values is None:
-        return None
+def _column(values: object, name: str, rows: int) -> NDArray[Any]:
     column = as_column(values, name)
-    if len(column) != rows or missing(column).any():
-        raise InputError(f"{name} must have a value for each of the {rows:,} rows.")
-    return np.unique(column, return_inverse=True)[1]
+    if len(column) != rows:
+        raise InputError(f"{name} has {len(column):,} values for {rows:,} rows. Give one a row.")
+    return column

@@ -1,0 +1,116 @@
+"""How unlikely is a slice's loss, if losses had nothing to do with the columns?"""
+
+import numpy as np
+from scipy import special
+
+from nofluke.stats.arrays import Bools, Floats, Ints
+
+_TILTS = np.geomspace(1e-4, 1e4, 240)
+_LEVELS = 500
+
+
+class Evidence:
+    """Evidence as minus the log of a one-sided p-value.
+
+    A z-test is far too hopeful in the tail that a search reaches, since losses are skewed. So
+    this uses the likelihood ratio of the losses' own distribution, exponentially tilted to the
+    mean inside the slice and to the mean outside. For 0/1 losses that is the G-test.
+    """
+
+    def __init__(self, losses: Floats, units: Ints | None = None) -> None:
+        self._losses, self._units = losses, units
+        self.rows, self._total = len(losses), float(losses.sum())
+        values, counts = np.unique(losses, return_counts=True)
+        self._worse = losses == values[-1] if len(values) == 2 else None
+        self._means, self._roots = _rate_function(*_thinned(values, counts))
+
+    def screen(self, sizes: Floats, sums: Floats) -> Floats:
+        """The evidence for many slices at once, from their sizes and summed losses."""
+        others = self.rows - sizes
+        inside = np.interp(sums / sizes, self._means, self._roots)
+        outside = np.interp((self._total - sums) / others, self._means, self._roots)
+        return np.where(inside > outside, sizes * inside**2 + others * outside**2, 0.0)
+
+    def confirm(self, mask: Bools) -> float:
+        """The evidence for one slice: exact for 0/1 losses, and allowing for dependent rows."""
+        size = int(mask.sum())
+        if self._worse is None:
+            evidence = float(self.screen(np.array(float(size)), self._losses[mask].sum()))
+        else:
+            hits, errors = int(self._worse[mask].sum()), int(self._worse.sum())
+            evidence = -_log_hypergeometric_tail(hits, size, errors, self.rows)
+        if self._units is None:
+            return evidence
+        return _between_units(evidence, self._losses, mask, self._units)
+
+
+def _thinned(values: Floats, counts: Ints) -> tuple[Floats, Floats]:
+    """At most a few thousand weighted values. The two tails, which matter most, stay exact."""
+    if len(values) <= 3 * _LEVELS:
+        return values, counts.astype(float)
+    middle = np.linspace(_LEVELS, len(values) - _LEVELS, _LEVELS, endpoint=False).astype(int)
+    starts = np.r_[:_LEVELS, middle, len(values) - _LEVELS : len(values)]
+    weights = np.add.reduceat(counts, starts).astype(float)
+    return np.add.reduceat(values * counts, starts) / weights, weights
+
+
+def _rate_function(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Means, and the signed root of Cramér's rate at each: unlike the rate, nearly straight."""
+    shares = weights / weights.sum()
+    centre = shares @ values
+    spread = np.sqrt(shares @ (values - centre) ** 2) or 1.0
+    standard = (values - centre) / spread
+    tilts = np.r_[-_TILTS[::-1], 0, _TILTS]
+    exponents = np.outer(tilts, standard)
+    peaks = exponents.max(axis=1)
+    tilted = np.exp(exponents - peaks[:, None]) * shares
+    means = tilted @ standard / tilted.sum(axis=1)
+    rates = np.maximum(tilts * means - peaks - np.log(tilted.sum(axis=1)), 0)
+    return centre + spread * np.maximum.accumulate(means), np.sign(tilts) * np.sqrt(rates)
+
+
+def _log_hypergeometric_tail(hits: int, size: int, errors: int, rows: int) -> float:
+    """Fisher's one-sided test, in logs so that strong slices can still be ordered."""
+
+    def log_choose(n: int, k: Ints | int) -> Floats:
+        return np.asarray(-np.log(n + 1) - special.betaln(n - k + 1, k + 1))
+
+    more = np.arange(hits, min(size, errors) + 1)
+    terms = log_choose(errors, more) + log_choose(rows - errors, size - more)
+    return min(float(special.logsumexp(terms) - log_choose(rows, size)), 0.0)
+
+
+def _between_units(evidence: float, losses: Floats, mask: Bools, units: Ints) -> float:
+    """The weaker of two allowances for rows that share a unit; each fails where the other holds.
+
+    A cluster-robust t-test is fooled by a few units that happen to agree, and a design effect by
+    units that differ in the slice alone.
+    """
+    inside, outside = np.bincount(units, mask), np.bincount(units, ~mask)
+    spans = min(_effective_count(inside), _effective_count(outside))
+    if spans < 2:
+        return 0.0
+    high, low = losses[mask].mean(), losses[~mask].mean()
+    pulls = np.where(mask, (losses - high) / mask.sum(), (low - losses) / (~mask).sum())
+    error = np.sqrt((np.bincount(units, pulls) ** 2).sum() * spans / (spans - 1))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        robust = float(np.nan_to_num(-np.log(special.stdtr(spans - 1, (low - high) / error))))
+    contrast = mask - mask.mean()
+    shared = (np.bincount(units, contrast) ** 2).sum() / (contrast**2).sum()
+    design_effect = max(1 + _intraclass_correlation(losses, units) * (shared - 1), 1.0)
+    deflated = special.ndtri_exp(-evidence) / np.sqrt(design_effect)
+    return min(robust, -float(special.log_ndtr(deflated)))
+
+
+def _effective_count(sizes: Floats) -> float:
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def _intraclass_correlation(losses: Floats, units: Ints) -> float:
+    centred = losses - losses.mean()
+    sizes, squares = np.bincount(units), float(centred @ centred)
+    pairs = float(sizes @ (sizes - 1))
+    if not pairs or not squares:
+        return 0.0
+    products = float((np.bincount(units, centred) ** 2).sum()) - squares
+    return min(max(products / pairs / (squares / len(losses)), 0.0), 1.0)

@@ -1,0 +1,59 @@
+"""What `find_slices` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nofluke.report.blocks import Block
+from nofluke.report.result import Result
+from nofluke.stats.arrays import Bools, Interval
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Slice:
+    """Rows that a rule picks out, whose mean `loss` is above that of the rest.
+
+    `gain` is how far the mean loss of all rows would fall if these rows did as well as the rest.
+    A row counts toward the first slice that holds it, so gains add up. `similar` has the rules
+    that were merged into this one.
+    """
+
+    rule: str
+    columns: tuple[str, ...]
+    rows: int
+    share: float
+    loss: float
+    ci: Interval
+    rest_loss: float
+    gain: float
+    p_adjusted: float
+    similar: tuple[str, ...]
+    _mask: Bools
+
+    @property
+    def mask(self) -> Bools:
+        """True for each row in the slice."""
+        return self._mask.copy()
+
+    def __repr__(self) -> str:
+        return f"Slice({self.rule!r}, rows={self.rows}, loss={self.loss:.3g})"
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Slices(Result):
+    """The slices that survive a correction for all `searched` rules, strongest evidence first."""
+
+    _title = "Where the errors gather"
+
+    answer: str
+    slices: tuple[Slice, ...]
+    rows: int
+    loss: float
+    searched: int
+    alpha: float
+    _loss_name: str
+    _method: str
+
+    def _blocks(self) -> Sequence[Block]:
+        from nofluke.diagnosis.slices.view import blocks
+
+        return blocks(self)

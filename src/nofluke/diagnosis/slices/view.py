@@ -1,0 +1,81 @@
+"""Slices in words, a table and a chart."""
+
+from collections.abc import Sequence
+
+from nofluke.diagnosis.estimate import interval_name
+from nofluke.diagnosis.slices.result import Slice, Slices
+from nofluke.report import cells
+from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Items, Number, Warnings
+from nofluke.report.plots import IntervalRow, draw_intervals, rows_height
+
+ERROR_RATE = "error rate"
+
+
+def amount(loss: float, name: str) -> Number:
+    return cells.percent(loss) if name == ERROR_RATE else cells.number(loss)
+
+
+def contrast(found: Slice, name: str) -> str:
+    inside, outside = (amount(loss, name).text for loss in (found.loss, found.rest_loss))
+    return f"{name} {inside} in {cells.count(found.rows, 'row')}, against {outside} in the rest"
+
+
+def answer(slices: Sequence[Slice], searched: int, name: str) -> str:
+    if not slices:
+        return (
+            f"No slice has a higher {name} than chance would give, among "
+            f"{cells.count(searched, 'rule')} searched. A small or mild one could still be missed."
+        )
+    more = f" {cells.count(len(slices) - 1, 'more slice')} held up too." if slices[1:] else ""
+    return f"Errors gather where {slices[0].rule}: {contrast(slices[0], name)}.{more}"
+
+
+def blocks(result: Slices) -> list[Block]:
+    facts = [
+        ("Rows", f"{result.rows:,}"),
+        ("Correction", f"weighted Bonferroni over {result.searched:,} rules, {result._method}"),
+    ]
+    return [
+        Answer(result.answer),
+        *evidence(result),
+        Warnings(result.warnings),
+        Facts("Method", facts, detail=True),
+    ]
+
+
+def evidence(result: Slices) -> list[Block]:
+    if not result.slices:
+        return []
+    name, slices = result._loss_name, result.slices
+    rest = slices[0].rest_loss
+    merged = [f"{one.rule}: also {'; '.join(one.similar)}" for one in slices if one.similar]
+    intervals = [IntervalRow(one.rule, one.loss, one.ci) for one in slices]
+    return [
+        Grid(
+            "Slices, by strength of evidence",
+            ["Rule", "Rows", name.capitalize(), "Gain", "Adjusted p"],
+            [
+                [
+                    one.rule,
+                    one.rows,
+                    amount(one.loss, name),
+                    amount(one.gain, name),
+                    cells.p_value(one.p_adjusted),
+                ]
+                for one in slices
+            ],
+            note=(
+                f"The rest: {amount(rest, name).text}. Gain is the fall in the overall {name} of "
+                f"{amount(result.loss, name).text} if the slice did as well as the rest. Take it "
+                "as a ceiling, since the search picks the slices that look worst. Where slices "
+                "overlap, a row adds to the gain of the first."
+            ),
+        ),
+        *([Items(merged, detail=True)] if merged else []),
+        Chart(
+            f"The {name} of each slice",
+            lambda axes: draw_intervals(axes, intervals, label=name.capitalize(), reference=rest),
+            caption=f"With {interval_name(result.alpha)}s. The line marks the rows in no slice.",
+            height=rows_height(len(slices)),
+        ),
+    ]
