@@ -1,0 +1,151 @@
+"""Turn model names into pipelines that suit a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from nofluke.errors import InputError, listing, unknown_name
+from nofluke.fitting.models import Estimator
+from nofluke.metrics.catalogue import scores_classes
+from nofluke.metrics.metric import Scoring
+from nofluke.metrics.target import as_column, describe_target, missing, wants_classes
+from nofluke.presets.adapting import adapt
+from nofluke.presets.catalogue import (
+    ONLY_FOR_CLASSES,
+    PRESETS,
+    Shape,
+    default_presets,
+    too_large_for,
+)
+from nofluke.presets.preparing import Preparation, is_identifier
+from nofluke.presets.specs import Spec, parse_specs
+from nofluke.presets.user_file import UserFile
+from nofluke.tables.frames import as_frame
+from nofluke.tables.kinds import kind_of
+
+
+@dataclass(frozen=True)
+class BuiltModels:
+    """Unfitted `models` by name, and `notes` on what was left out or added."""
+
+    models: Mapping[str, Estimator]
+    notes: tuple[str, ...]
+
+
+def build_models(
+    specs: str | Sequence[str] | None,
+    X: object,
+    y: object,
+    *,
+    scoring: Scoring = "auto",
+    pos_label: object = None,
+    time: object = None,
+) -> BuiltModels:
+    """Ready-made pipelines for a raw table.
+
+    Parameters
+    ----------
+    specs
+        As for --models: presets ("linear,boosting"), settings ("linear:C=0.1") and models in a
+        file ("models.py:name"), which is run. None or empty gives the default set, simplest first.
+    X, y
+        The table and the target. Only their size and kinds are used; nothing is fitted.
+    scoring, pos_label
+        As for `compare`. They settle whether a few whole numbers are classes or amounts.
+    time
+        The rows' times, if the models will predict later rows from earlier ones.
+
+    Returns
+    -------
+    BuiltModels
+        `models` in the order given, and `notes`.
+    """
+    parsed = parse_specs([specs] if isinstance(specs, str) else specs or ())
+    files = {path: UserFile(path) for path in dict.fromkeys(s.path for s in parsed) if path}
+    own = {i: files[spec.path].models(spec.name) for i, spec in enumerate(parsed) if spec.path}
+    classify = wants_classes(model for models in own.values() for model in models.values())
+    labels, frame = as_column(y, "The target"), as_frame(X)
+    target = describe_target(
+        labels[~missing(labels)],
+        classify=scores_classes(scoring) if classify is None else classify,
+        pos_label=pos_label,
+    )
+    shape = Shape(
+        rows=len(target.labels),
+        columns=frame.width,
+        classes=len(target.classes),
+        has_text=any(kind_of(column) == "text" for column in frame),
+    )
+    prepare = Preparation("trees", classify=not target.is_regression, forecasting=time is not None)
+
+    pairs: list[tuple[str, Any]] = []
+    notes, prepared = [], []
+    for position, spec in enumerate(parsed or map(Spec, default_presets(shape))):
+        for name, model in own.get(position, {}).items():
+            adapted, was_prepared = adapt(_configured(model, spec), frame, clone(prepare))
+            pairs.append((spec.label(name), adapted))
+            prepared += [spec.label(name)] * was_prepared
+        if spec.path is None:
+            name = _preset_name(spec.name, shape)
+            if not spec.settings and (reason := too_large_for(name, shape)):
+                notes.append(f"Left out {name}: {reason}. To run it anyway, give it a setting.")
+            else:
+                pairs.append((spec.label(name), _preset(name, spec, shape, prepare)))
+    if not pairs:
+        raise InputError(" ".join(["No model is left to run.", *notes]))
+    names = [name for name, _ in pairs]
+    if twice := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise InputError(f"The model {listing(twice)} is named twice. Name each model once.")
+    if prepared:
+        notes.append(
+            f"Prepared the table for {listing(prepared)} as for the tree presets, since it has "
+            "text, dates or missing cells. To do that yourself, start with a ColumnTransformer."
+        )
+    if unused := [column.name for column in frame if is_identifier(column)]:
+        notes.append(f"Presets ignore {listing(unused)}: nearly every row has a label of its own.")
+    return BuiltModels(MappingProxyType(dict(pairs)), tuple(notes))
+
+
+def _preset_name(written: str, shape: Shape) -> str:
+    name = written.lower().replace("_", "-")
+    if name not in PRESETS:
+        error = unknown_name("model", written, PRESETS)
+        raise InputError(f"{error} For a model of your own, write FILE.py:name.")
+    if name in ONLY_FOR_CLASSES and not shape.classes:
+        raise InputError(
+            f"{name} predicts classes, but the target holds amounts. Choose another model or, if "
+            "the values are classes, name the target in --categorical."
+        )
+    return name
+
+
+def _preset(name: str, spec: Spec, shape: Shape, prepare: Preparation) -> Pipeline:
+    recipe = PRESETS[name](shape, spec.settings)
+    model = _configured(recipe.estimator, spec)
+    return Pipeline(
+        [
+            ("prepare", clone(prepare).set_params(style=recipe.style)),
+            ("model", model if recipe.wrap is None else recipe.wrap(model)),
+        ]
+    )
+
+
+def _configured(model: Any, spec: Spec) -> Any:
+    """A copy with the user's settings, which are checked now and not twenty fits later."""
+    if not spec.settings:
+        return model
+    known = model.get_params() if hasattr(model, "get_params") else {}
+    for key in spec.settings:
+        if key not in known:
+            raise unknown_name(f"{type(model).__name__} setting", key, known)
+    model = clone(model).set_params(**spec.settings)
+    try:
+        if hasattr(model, "_parameter_constraints"):
+            model._validate_params()
+    except ValueError as error:
+        raise InputError(f"{spec.label(spec.name)} cannot be used. {error}") from None
+    return model
