@@ -1,0 +1,302 @@
+"""``nofluke spam``: train, run and study a spam filter."""
+
+import json
+import sys
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from nofluke.cli.output import Output
+from nofluke.cli.reading import Reading
+from nofluke.cli.running import Running
+from nofluke.cli.spam_sources import SortedMail, table_mail, text_column
+from nofluke.errors import InputError
+from nofluke.spam.settings import VOCABULARY
+
+app = App(name="spam", help="Train, run and study a spam filter.")
+_Path = Annotated[str, Parameter(allow_leading_hyphen=True)]
+_Mail, _Reading, _Output, _Running = SortedMail(), Reading(), Output(), Running()
+
+
+@Parameter(name="*", group="Threshold")
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """What the threshold is chosen for.
+
+    Parameters
+    ----------
+    max_fpr
+        The share of good mail that may be lost; 0.005 unless set.
+    scoring
+        f1 asks for the best F1 instead.
+    """
+
+    max_fpr: float | None = None
+    scoring: str | None = None
+
+
+@Parameter(name="*", group="Features")
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """What the filter looks at.
+
+    Parameters
+    ----------
+    vocabulary
+        How many of the most frequent words to use; 10000 to 50000 suits mail.
+    stem
+        Reduce words to their Porter stems.
+    without
+        Groups to switch off, comma-separated or repeated.
+        Text: words, subject, misspelling, punctuation.
+        Others: sender, routing, links, html, attachments.
+    """
+
+    vocabulary: int = VOCABULARY
+    stem: bool = False
+    without: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+
+    @property
+    def dropped(self) -> list[str]:
+        return [name.strip() for names in self.without for name in names.split(",")]
+
+
+_Goal, _Recipe = Goal(), Recipe()
+
+
+@app.command(sort_key=0)
+def train(
+    *,
+    model: Path,
+    mail: SortedMail = _Mail,
+    goal: Goal = _Goal,
+    recipe: Recipe = _Recipe,
+    forget: bool = False,
+    seed: int = 0,
+    jobs: int = -1,
+    reading: Reading = _Reading,
+    output: Output = _Output,
+) -> None:
+    """Train a filter on sorted mail, and say what to expect from it.
+
+    Parameters
+    ----------
+    model
+        Folder to write the model to. One that is there already is replaced.
+    forget
+        Drop what the replaced model got from `learn`, which is otherwise kept.
+    seed
+        Seed of the folds.
+    jobs
+        Processes that read the mail; -1 uses every core.
+    """
+    from nofluke.spam.training import updates
+
+    _check(output, model, mail.paths)
+    ham, spam, notes = mail.load(reading)
+    result = updates.train(
+        ham,
+        spam,
+        model,
+        max_fpr=goal.max_fpr,
+        scoring=goal.scoring,
+        vocabulary=recipe.vocabulary,
+        stem=recipe.stem,
+        without=recipe.dropped,
+        forget=forget,
+        random_state=seed,
+        n_jobs=jobs,
+    )
+    output.show(result, notes)
+
+
+@app.command(sort_key=1)
+def learn(
+    *,
+    model: Path,
+    mail: SortedMail = _Mail,
+    goal: Goal = _Goal,
+    jobs: int = -1,
+    reading: Reading = _Reading,
+    output: Output = _Output,
+) -> None:
+    """Add corrections or a feed of spam, or give the threshold a new goal.
+
+    Parameters
+    ----------
+    model
+        Folder of the model to update.
+    jobs
+        Processes that read the mail; -1 uses every core.
+    """
+    from nofluke.spam.training import updates
+
+    _check(output, model, mail.paths)
+    ham, spam, notes = mail.load(reading) if mail != _Mail else ((), (), ())
+    result = updates.learn(
+        model, ham=ham, spam=spam, max_fpr=goal.max_fpr, scoring=goal.scoring, n_jobs=jobs
+    )
+    output.show(result, notes)
+
+
+@app.command(name="filter", sort_key=2)
+def filter_message(*, model: Path) -> int:
+    """Add the verdict to one message, from standard input to standard output.
+
+    Parameters
+    ----------
+    model
+        Folder of the model.
+    """
+    from nofluke.cli.spam_filter import main
+
+    return main(["--model", str(model)])
+
+
+@app.command(sort_key=3)
+def score(
+    *paths: _Path,
+    model: Path,
+    table: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    text: str | None = None,
+    jobs: int = -1,
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+    reading: Reading = _Reading,
+) -> None:
+    """Score mail in bulk: one JSON line a message, with source, score and spam.
+
+    Parameters
+    ----------
+    paths
+        Message files, mboxes, folders, Maildirs, or tar or zip archives; - is standard input.
+    model
+        Folder of the model.
+    table
+        A table of texts to score instead.
+    text
+        The table's column of texts. Found if there is only one.
+    jobs
+        Processes to use; -1 uses every core.
+    as_json
+        Changes nothing: the output is always JSON lines.
+    """
+    from nofluke.spam.runtime.drift import drift_warning, is_borderline
+    from nofluke.spam.runtime.model import SpamFilter
+
+    if bool(paths) == bool(table):
+        raise InputError("Name the mail to score: paths, - for standard input, or else --table.")
+    saved = SpamFilter(model)
+    if table is None:
+        scored = saved.score_all(paths, n_jobs=jobs)
+    else:
+        rows = reading.read(table)
+        scored = saved._score_each(table_mail(rows, text_column(rows, text), table), jobs)
+    messages = borderline = 0
+    for message in scored:
+        sys.stdout.write(json.dumps(message._asdict()) + "\n")
+        messages += 1
+        borderline += is_borderline(message.score, saved.threshold)
+    drift = drift_warning(borderline, messages, saved._manifest["expected"]["borderline"])
+    if drift or not messages:
+        from nofluke.report.terminal import print_warnings
+
+        print_warnings([drift or "No messages were found."])
+
+
+@app.command(sort_key=4)
+def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> None:
+    """Show which words and cues decided one message.
+
+    Parameters
+    ----------
+    path
+        The message, or a source that `score` printed; - is standard input.
+    model
+        Folder of the model.
+    """
+    from nofluke.spam.runtime.mail.mailboxes import read_mail
+    from nofluke.spam.runtime.model import SpamFilter
+
+    _check(output, model, [path])
+    saved = SpamFilter(model)
+    found = list(islice(read_mail(path), 2))
+    if not found:
+        raise InputError(f"There is no message in {path}. Name a message file.")
+    if len(found) > 1:
+        raise InputError(f"{path} holds several messages. Name one, such as {found[0].source}.")
+    output.show(saved.explain(found[0].raw))
+
+
+@app.command(sort_key=5)
+def check(
+    *,
+    model: Path,
+    mail: SortedMail = _Mail,
+    jobs: int = -1,
+    reading: Reading = _Reading,
+    output: Output = _Output,
+) -> None:
+    """Has the threshold drifted? Test the filter on newly sorted mail.
+
+    Parameters
+    ----------
+    model
+        Folder of the model, which is not changed.
+    jobs
+        Processes that read the mail; -1 uses every core.
+    """
+    from nofluke.spam.training import checking
+
+    _check(output, model, mail.paths)
+    ham, spam, notes = mail.load(reading)
+    output.show(checking.check(model, ham=ham, spam=spam, n_jobs=jobs), notes)
+
+
+@app.command(sort_key=6)
+def study(
+    *,
+    mail: SortedMail = _Mail,
+    goal: Goal = _Goal,
+    recipe: Recipe = _Recipe,
+    kinds: Path | None = None,
+    margin: float | None = None,
+    running: Running = _Running,
+    reading: Reading = _Reading,
+    output: Output = _Output,
+) -> None:
+    """Report what helps on your own mail, and what the filter still gets wrong.
+
+    Parameters
+    ----------
+    kinds
+        TOML file of rules that sort mistakes into kinds, in place of the built-in ones.
+    margin
+        The smallest difference in ROC AUC that matters.
+    """
+    from nofluke.spam.studying import analysis
+
+    output.check(*mail.paths, *([kinds] if kinds else []))
+    ham, spam, notes = mail.load(reading)
+    result = analysis.study(
+        ham,
+        spam,
+        max_fpr=goal.max_fpr,
+        scoring=goal.scoring,
+        vocabulary=recipe.vocabulary,
+        stem=recipe.stem,
+        without=recipe.dropped,
+        kinds=kinds,
+        margin=margin,
+        **running.arguments(),
+    )
+    output.show(result, notes)
+
+
+def _check(output: Output, model: Path, inputs: list[str | Path]) -> None:
+    """A report must overwrite neither the mail nor a file of the model."""
+    if output.report is not None and output.report.resolve().parent == model.resolve():
+        raise InputError(f"{model} is the model's own folder. Write the report elsewhere.")
+    output.check(*inputs)

@@ -1,0 +1,1 @@
+"""What mail delivery needs. It starts once a message, so it imports nothing heavy."""

@@ -1,0 +1,49 @@
+"""Which tokens a model takes from a message."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from nofluke.errors import InputError, require_choice
+from nofluke.spam.runtime import v1
+from nofluke.spam.runtime.mail.message import Message
+
+# A model names its version and keeps it for life, so no entry is ever changed or removed.
+VERSIONS = {1: v1}
+NEWEST = max(VERSIONS)
+GROUPS = tuple(VERSIONS[NEWEST].GROUPS)
+
+
+class Features(NamedTuple):
+    version: int = NEWEST
+    groups: tuple[str, ...] = GROUPS
+    stem: bool = False
+
+    def tokens(self, message: Message) -> set[str]:
+        found: set[str] = set().union(*self.by_group(message).values())
+        return self.stemmed(found) if self.stem else found
+
+    def by_group(self, message: Message) -> dict[str, set[str]]:
+        """Each group's tokens, before stemming."""
+        version = VERSIONS[self.version]
+        view = version.View(message)
+        return {name: version.GROUPS[name](view) for name in self.groups}
+
+    def stemmed(self, tokens: Iterable[str]) -> set[str]:
+        stems: set[str] = VERSIONS[self.version].stemmed(tokens)
+        return stems
+
+
+def choose_features(without: str | Iterable[str], stem: bool) -> Features:
+    """The newest features, less the groups that a user switched off."""
+    dropped = [without] if isinstance(without, str) else list(without)
+    for name in dropped:
+        require_choice("feature group", name, GROUPS)
+    groups = tuple(name for name in GROUPS if name not in dropped)
+    if not groups:
+        raise InputError("Every feature group is switched off. Keep at least one, such as 'words'.")
+    return Features(NEWEST, groups, bool(stem))
+
+
+def group_of(token: str) -> str:
+    group, colon, _ = token.partition(":")
+    return group if colon else "words"

@@ -1,0 +1,1 @@
+"""Stored mail to decoded messages, in time linear in their size, however broken they are."""

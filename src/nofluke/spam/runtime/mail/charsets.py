@@ -1,0 +1,103 @@
+"""Bytes to text, when the declared charset may be missing, unknown or wrong."""
+
+import binascii
+import codecs
+import re
+from functools import lru_cache
+
+# Senders name a narrow charset and use its wider successor, or a name that Python lacks.
+_WIDER = {
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "x-gbk": "gb18030",
+    "gb2312_charset": "gb18030",
+    "big5": "cp950",
+    "chinesebig5": "cp950",
+    "shift_jis": "cp932",
+    "x-sjis": "cp932",
+    "windows-31j": "cp932",
+    "x-euc-jp": "euc_jp",
+    "euc_kr": "cp949",
+    "iso2022_jp": "iso2022_jp_ext",
+    "iso8859-1": "cp1252",
+    "iso-8859-8-i": "iso8859-8",
+    "tis-620": "cp874",
+    "windows-874": "cp874",
+}
+# Python also lists codecs that are no charsets, such as punycode, which takes quadratic time.
+_CHARSET = re.compile(r"utf-(?:7|8|16|32)|iso|cp\d|koi8|euc|gb|big5|shift|mac-|hz|tis")
+_SEVEN_BIT = ("utf-7", "iso2022", "hz")
+_JAPANESE_SHIFT = b"\x1b$B"
+_KANA, _COMMON_HANZI = "[ぁ-ヶ]", "[的是了在有我，。]"
+_EASTERN = (
+    ("euc_jp", _KANA),
+    ("cp932", _KANA),
+    ("gb18030", _COMMON_HANZI),
+    ("cp950", _COMMON_HANZI),
+)
+_HIGH_BYTES = bytes(range(128, 256))
+_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
+_FOOTER = re.compile(rb"\n(?:--|__)")
+
+
+def decode(data: bytes, charset: str = "") -> str:
+    """The most plausible text of `data`. It never fails."""
+    codec = _codec(charset[:40].strip().lower())
+    if data.isascii() and _JAPANESE_SHIFT in data:
+        return _replacing(data, "iso2022_jp_ext")
+    if codec.startswith(("utf-16", "utf-32")):
+        # ASCII text without a zero byte is mislabelled.
+        return data.decode() if data.isascii() and 0 not in data else _replacing(data, codec)
+    if data.isascii():
+        return _replacing(data, codec) if codec.startswith(_SEVEN_BIT) else data.decode()
+    try:
+        # Other charsets are almost never valid UTF-8 by accident, so it overrules the label.
+        return data.decode()
+    except UnicodeDecodeError:
+        pass
+    if codec:
+        text = _replacing(data, codec)
+        if text.count("\ufffd") * 4 <= sum(map(len, re.findall("[^\0-\x7f]+", text))):
+            return text
+    return _guess(data)
+
+
+def from_base64(data: bytes) -> bytes:
+    """Decode what can be, despite stray characters, wrong padding or a mailing list's footer."""
+    footer = _FOOTER.search(data)
+    end = footer.start() if footer else len(data)
+    decoded = []
+    for run in data[:end].split(b"="):
+        if letters := _NOT_BASE64.sub(b"", run):
+            whole = letters[:-1] if len(letters) % 4 == 1 else letters
+            decoded.append(binascii.a2b_base64(whole + b"=" * (-len(whole) % 4)))
+    return b"".join(decoded) + data[end:]
+
+
+@lru_cache(maxsize=256)
+def _codec(charset: str) -> str:
+    try:
+        name = codecs.lookup(_WIDER.get(charset, charset)).name
+    except (LookupError, ValueError):
+        return ""
+    return _WIDER.get(name, name) if _CHARSET.match(name) else ""
+
+
+def _replacing(data: bytes, codec: str) -> str:
+    try:
+        # UTF-7 can spell a lone surrogate, which no later step could encode.
+        return data.decode(codec, "replace").encode(errors="replace").decode()
+    except (UnicodeError, RuntimeError):
+        return data.decode("latin-1")
+
+
+def _guess(data: bytes) -> str:
+    """Chinese or Japanese if their commonest characters turn up; else Western European."""
+    sample = data[:4000]
+    high = len(sample) - len(sample.translate(None, _HIGH_BYTES))
+    if high >= 8:
+        for codec, common in _EASTERN:
+            text = sample.decode(codec, "replace")
+            if text.count("\ufffd") * 20 <= high <= 50 * len(re.findall(common, text)):
+                return _replacing(data, codec)
+    return data.decode("cp1252", "replace")

@@ -1,0 +1,96 @@
+"""The header block: fields, encoded words, parameters and addresses."""
+
+import binascii
+import re
+from itertools import groupby
+
+from nofluke.spam.runtime.mail.charsets import decode, from_base64
+
+MOST_HEADER_BYTES = 200_000
+_MOST_FIELDS = 1_000
+_MOST_VALUE = 4_000
+
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_FIELD = re.compile(r"\n([!-9;-~]{1,80})[ \t]{0,8}:[ \t]*(.*(?:\n[ \t].*)*)")
+_FIRST_LINE = re.compile(rb"From |[!-9;-~]{1,80}[ \t]{0,8}:")
+_NOT_A_FIELD = re.compile(rb"\n(?![ \t]|[!-9;-~]{1,80}[ \t]{0,8}:)")
+_ENCODED_WORD = re.compile(r"=\?([^?\s*]{1,40})(?:\*[\w-]{1,20})?\?([bqBQ])\?([^?]*)\?=")
+_PARAMETER = re.compile(r'[;\s]([\w-]{1,40})(\*\d{0,3}\*?)?[ \t]{0,8}=\s{0,8}("[^"]*|[^;\s]*)')
+_ADDRESS = re.compile(r"([\w.+=%'-]{1,64})@([\w.-]{1,255})")
+_BRACKETED = re.compile(r"<([^<>]*)>")
+_EVERYDAY_FIELDS = frozenset(
+    ["from", "to", "subject", "date", "received", "message-id", "return-path", "content-type"]
+) | {"content-transfer-encoding", "mime-version", "reply-to", "x-spam-flag"}
+
+Headers = dict[str, list[str]]
+"""Lower-case names to their values in order. A character stands for one byte of the message."""
+
+
+def split_head(raw: bytes) -> tuple[Headers, bytes]:
+    """The fields and the body of a message or of one of its parts."""
+    if not _FIRST_LINE.match(raw):
+        return {}, raw
+    blank = _BLANK_LINE.search(raw) or _NOT_A_FIELD.search(raw)
+    head, body = (raw[: blank.start()], raw[blank.end() :]) if blank else (raw, b"")
+    # Delivery adds fields at the top, so the end of an oversized block is the sender's.
+    fields = _FIELD.findall("\n" + head[-MOST_HEADER_BYTES:].decode("latin-1"))
+    headers: Headers = {}
+    for name, value in fields[-_MOST_FIELDS:]:
+        headers.setdefault(name.lower(), []).append(value[:_MOST_VALUE].rstrip(" \t\r"))
+    return headers, body
+
+
+def split_message(raw: bytes) -> tuple[Headers, bytes]:
+    """Like `split_head`, but plain text such as 'Urgent: call me' is all body."""
+    raw = raw.removeprefix(b"\xef\xbb\xbf")
+    headers, body = split_head(raw)
+    return ({}, raw) if _EVERYDAY_FIELDS.isdisjoint(headers) else (headers, body)
+
+
+def first(headers: Headers, name: str) -> str:
+    values = headers.get(name)
+    return values[0] if values else ""
+
+
+def readable(value: str, charset: str = "") -> str:
+    """A field as its reader sees it. `charset` is the guess for bytes that are not encoded."""
+    value = value.replace("\r", "").replace("\n", "")
+    if "=?" not in value:
+        return decode(value.encode("latin-1"), charset)
+    pieces: list[tuple[str, bytes]] = []
+    position = 0
+    for word in _ENCODED_WORD.finditer(value):
+        between = value[position : word.start()]
+        if between.strip(" \t"):
+            pieces.append((charset, between.encode("latin-1")))
+        data = word[3].encode("latin-1")
+        data = from_base64(data) if word[2] in "bB" else binascii.a2b_qp(data, header=True)
+        pieces.append((word[1].lower(), data))
+        position = word.end()
+    pieces.append((charset, value[position:].encode("latin-1")))
+    # Neighbours are joined before decoding, since senders split a character between two words.
+    runs = groupby(pieces, key=lambda piece: piece[0])
+    return "".join(decode(b"".join(data for _, data in run), name) for name, run in runs)
+
+
+def parameters(value: str) -> dict[str, str]:
+    """The parameters of a Content-Type or Content-Disposition, with continuations joined."""
+    found: dict[str, str] = {}
+    for name, star, text in _PARAMETER.findall(value):
+        name, text = name.lower(), text.removeprefix('"')
+        if star.endswith("*"):
+            escaped = text.split("'", 2)[-1].replace("=", "=3D").replace("%", "=")
+            text = binascii.a2b_qp(escaped.encode("latin-1")).decode("latin-1")
+        if star.strip("*0"):
+            found[name] = found.get(name, "") + text
+        else:
+            found.setdefault(name, text)
+    return found
+
+
+def address(value: str) -> tuple[str, str]:
+    """The lower-case mailbox and domain of a field's address, or two empty strings."""
+    value = value[-500:]
+    bracketed = _BRACKETED.findall(value)
+    match = _ADDRESS.search(bracketed[-1] if bracketed else value)
+    return (match[1].lower(), match[2].lower().strip(".")) if match else ("", "")

@@ -1,0 +1,147 @@
+"""How a message looks: punctuation and capitals, links, HTML and attachments."""
+
+import re
+
+from nofluke.spam.runtime.v1.origin import IP_ADDRESS, site
+from nofluke.spam.runtime.v1.view import View
+
+# Literals in `View.shape`.
+_MARKS = {
+    "exclamation": b"!",
+    "!!": b"!!",
+    "!!!": b"!!!",
+    "??": b"??",
+    "question": b"?",
+    "$$": b"$$",
+    "***": b"***",
+    "ellipsis": b"...",
+    "price": b"$9",
+    "thousands": b"9,999",
+    "cents": b"9.99 ",
+    "percent": b"9%",
+    "shout!": b"AAA!",
+    "phone": b"999-999-9999",
+    "long-number": b"9999999999",
+    "short-code": b" 99999 ",
+    "pound": "£".encode(),
+    "euro": "€".encode(),
+}
+_SUBJECT_MARKS = {
+    "exclamation": "!",
+    "question": r"\?",
+    "money": "[$£€]",
+    "percent": "%",
+    "gap": r"\S {5}",
+    "shout": "[A-Z]{4}",
+    "trailing-code": r"\d{3}\w{0,10}\W{0,3}$",
+    "symbol": "[\u2600-\u27bf\U0001f300-\U0001faff]",
+}
+_SUBJECT_PATTERNS = {name: re.compile(pattern) for name, pattern in _SUBJECT_MARKS.items()}
+_URL_PARTS = re.compile(r"(?:(\w{1,12}):/*)?(?:([^/?#]*)@)?([^/?#:]*)(:\d+)?")
+_SHOWN_HOST = re.compile(r"(?:https?://|www\.)([\w.-]+)")
+_SHORTENERS = frozenset(["bit.ly", "tinyurl.com", "goo.gl", "t.co", "ow.ly", "is.gd", "cutt.ly"])
+_MOST_LINKS = 40
+_STYLES = {
+    "hidden": r"display: ?none|visibility: ?hidden|opacity: ?0(?![.\d])",
+    "tiny-text": r"font-size: ?[012](?:px|pt|[;\"'])",
+    "large-text": r"size=\"?(?:[5-7]|\+[2-4])(?!\d)",
+    "red-text": r"color[=:][\" ]?(?:#?ff0000|red)",
+    "blue-text": r"color[=:][\" ]?(?:#?0000ff|blue)",
+    "yellow": r"color[=:][\" ]?(?:#?ffff00|yellow)",
+    "password-field": r"type=\"?password",
+    "event-handler": r" on(?:load|click|mouseover|error)=",
+}
+# Layout tags all say "this is HTML" together, and then condemn every unseen newsletter.
+_ACTIVE_TAGS = frozenset(
+    ["form", "iframe", "frame", "script", "object", "embed", "marquee", "blink"]
+)
+_RUNNABLE = "exe scr pif bat com cmd vbs js jar lnk hta msi ps1 iso docm xlsm"
+
+
+def punctuation(view: View) -> set[str]:
+    shape = view.shape
+    found = {name for name, literal in _MARKS.items() if literal in shape}
+    capitals = shape.count(b"A")
+    letters = capitals + shape.count(b"a")
+    if letters >= 20:
+        found |= {f"capitals>={n}%" for n in (10, 20, 40) if capitals * 100 >= n * letters}
+    for name, literal in (("exclamations", b"!"), ("prices", b"$9"), ("shouts", b" AAAA")):
+        amount = shape.count(literal)
+        found |= {f"{name}>={least}" for least in (3, 10) if amount >= least}
+    if b"\n>" in view.prose:
+        found.add("quotation")
+    found |= {f"subject-{n}" for n, mark in _SUBJECT_PATTERNS.items() if mark.search(view.subject)}
+    if view.subject.isupper():
+        found.add("subject-capitals")
+    return {f"punctuation:{name}" for name in found}
+
+
+def links(view: View) -> set[str]:
+    anchors = [link for page in view.message.pages for link in page.links]
+    targets = dict.fromkeys([*view.urls, *(link.target[:500] for link in anchors)])
+    found = set()
+    for target in list(targets)[:_MOST_LINKS]:
+        scheme, user, host, port = _parts(target)
+        if scheme == "mailto":
+            found.add("mailto-with-subject" if "subject=" in target.lower() else "mailto")
+        elif scheme in ("javascript", "data", "cid"):
+            found.add(scheme)
+        elif scheme or host.startswith("www."):
+            found |= _host_cues(host.rstrip(".,;)"))
+            found |= {name for name, seen in (("user", user), ("port", port)) if seen}
+    for link in anchors[:_MOST_LINKS]:
+        shown = _SHOWN_HOST.match(link.shown[:200].lower())
+        if shown and site(shown[1]) != site(_parts(link.target[:500])[2]):
+            found.add("shows-another-site")
+    return {f"links:{name}" for name in found}
+
+
+def _parts(url: str) -> tuple[str, ...]:
+    match = _URL_PARTS.match(url.lower())
+    return match.groups("") if match else ("",) * 4
+
+
+def _host_cues(host: str) -> set[str]:
+    if IP_ADDRESS.fullmatch(host) or host.isdigit():
+        return {"ip-address"}
+    if "%" in host:
+        return {"escaped-host"}
+    name = site(host)
+    found = {f"site={name}", f"ending={name.rpartition('.')[2]}"}
+    cues = {
+        "shortener": name in _SHORTENERS,
+        "punycode": "xn--" in host,
+        "digit-in-site": any(map(str.isdigit, name)),
+        "hyphen-in-site": "-" in name,
+        "long-site": len(name) > 18,
+    }
+    return found | {cue for cue, seen in cues.items() if seen}
+
+
+def html(view: View) -> set[str]:
+    pages = view.message.pages
+    if not pages:
+        return set()
+    found = {f"tag={tag}" for page in pages for tag in page.tags & _ACTIVE_TAGS}
+    attributes = ">".join(page.attributes for page in pages)
+    found |= {name for name, pattern in _STYLES.items() if re.search(pattern, attributes)}
+    images = sum(link.tag == "img" for page in pages for link in page.links)
+    found.add("images" if images else "no-images")
+    if images and len(view.words) < 40:
+        found.add("mostly-images")
+    if "type=text/plain" not in view.message.structure:
+        found.add("no-plain-part")
+    return {f"html:{name}" for name in found}
+
+
+def attachments(view: View) -> set[str]:
+    """The files attached, and the types and encodings of all parts."""
+    found = set(view.message.structure)
+    for attachment in view.message.attachments:
+        _, *endings = attachment.name.lower().strip().split(".")
+        found.add("file")
+        if endings:
+            found.add(f"ending={endings[-1][:8]}")
+            if endings[-1] in _RUNNABLE.split():
+                found.add("disguised-program" if len(endings) > 1 else "program")
+    return {f"attachments:{name}" for name in found}

@@ -1,0 +1,1 @@
+"""Fitting, updating and studying a filter."""

@@ -1,0 +1,104 @@
+"""Choosing the threshold from scores of messages that the model was not trained on."""
+
+import math
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import Pipeline
+
+from nofluke.diagnosis.estimate import Estimate
+from nofluke.diagnosis.thresholds.result import ThresholdChoice
+from nofluke.diagnosis.thresholds.tuning import tune_threshold
+from nofluke.errors import InputError, NoflukeWarning, require_choice, require_share
+from nofluke.report.cells import count
+from nofluke.spam.settings import MAX_FPR
+from nofluke.stats.arrays import Bools, Floats
+from nofluke.stats.proportions import wilson
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rates:
+    """How a threshold does on some mail. Spam is the positive class."""
+
+    false_positive_rate: Estimate
+    recall: Estimate
+    precision: Estimate
+    f1: float
+
+    @classmethod
+    def of(cls, spam: Bools, flagged: Bools) -> "Rates":
+        caught, both = int((spam & flagged).sum()), int(spam.sum() + flagged.sum())
+        return cls(
+            false_positive_rate=share(flagged[~spam]),
+            recall=share(flagged[spam]),
+            precision=share(spam[flagged]),
+            f1=2 * caught / both if both else math.nan,
+        )
+
+
+def share(hits: Bools) -> Estimate:
+    value = float(hits.mean()) if len(hits) else math.nan
+    return Estimate(value, wilson(int(hits.sum()), len(hits)))
+
+
+def choose_goal(
+    max_fpr: float | None, scoring: str | None, default: float | None = MAX_FPR
+) -> float | None:
+    """The most good mail to lose, or None for the best F1."""
+    if scoring is not None:
+        require_choice("scoring", scoring, ["f1"])
+        if max_fpr is not None:
+            raise InputError("The threshold can have one goal. Give max_fpr or scoring, not both.")
+        return None
+    if max_fpr is None:
+        return default
+    require_share("max_fpr", max_fpr)
+    return float(max_fpr)
+
+
+def require_enough(spam: Bools, fewest: int = FOLDS) -> None:
+    sizes = int((~spam).sum()), int(spam.sum())
+    if min(sizes) < fewest:
+        raise InputError(
+            f"This takes at least {fewest} distinct messages of each kind; got {sizes[0]:,} ham "
+            f"and {sizes[1]:,} spam. Add more mail: some hundreds of each make a useful filter."
+        )
+
+
+def out_of_fold(model: Pipeline, X: sparse.csr_matrix, spam: Bools, seed: int) -> Floats:
+    scores = np.empty(len(spam))
+    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, spam):
+        scores[test] = clone(model).fit(X[train], spam[train]).decision_function(X[test])
+    return scores
+
+
+def choose_threshold(
+    spam: Bools, scores: Floats, max_fpr: float | None, seed: int
+) -> tuple[ThresholdChoice, float, list[str]]:
+    """The choice, its threshold as a finite number, and what a user should know about it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NoflukeWarning)
+        choice = tune_threshold(
+            np.where(spam, "spam", "ham"),
+            scores,
+            max_fpr=max_fpr,
+            pos_label="spam",
+            random_state=seed,
+        )
+    threshold = float(np.clip(choice.threshold, scores.min() - 1, scores.max() + 1))
+    ham = int((~spam).sum())
+    if max_fpr is not None and math.isfinite(choice.threshold):
+        needed = math.ceil(math.log(choice.alpha) / math.log1p(-max_fpr))
+        if ham < needed:
+            caution = (
+                f"{count(ham, 'good message')} cannot show that at most {100 * max_fpr:g}% will be "
+                f"lost: that takes {needed:,}. Add more, and till then look through flagged mail."
+            )
+            return choice, threshold, [caution]
+    return choice, threshold, list(choice.warnings)

@@ -1,0 +1,120 @@
+"""Does a filter's threshold still hold on newly sorted mail?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from nofluke.diagnosis.estimate import Estimate
+from nofluke.errors import InputError
+from nofluke.report.blocks import Answer, Block, Grid, Warnings
+from nofluke.report.cells import count
+from nofluke.report.result import Result
+from nofluke.spam.runtime.folder import Location
+from nofluke.spam.runtime.model import SpamFilter
+from nofluke.spam.training.calibration import Rates
+from nofluke.spam.training.result import percent_span, rate_row
+from nofluke.spam.training.saving import read_memory
+from nofluke.spam.training.sources import Sources, read_labelled
+from nofluke.stats.arrays import Interval
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class DriftCheck(Result):
+    """How a filter does on mail that it has not seen, beside what training promised."""
+
+    _title = "Has the threshold drifted?"
+    answer: str
+    verdict: Literal["drifted", "no_drift_seen"]
+    ham: int
+    spam: int
+    threshold: float
+    false_positive_rate: Estimate
+    recall: Estimate
+    expected_false_positive_rate: Interval
+    expected_recall: Interval
+
+    def _blocks(self) -> Sequence[Block]:
+        lines = [
+            ("Good mail lost", self.false_positive_rate, self.expected_false_positive_rate),
+            ("Spam caught", self.recall, self.expected_recall),
+        ]
+        rows = [
+            [*rate_row(name, rate), percent_span(expected)]
+            for (name, rate, expected), size in zip(lines, (self.ham, self.spam), strict=True)
+            if size
+        ]
+        title = f"On {self.ham:,} ham and {self.spam:,} spam, at the threshold {self.threshold:.3f}"
+        note = "This holds only if you gave all mail of a period, not just the filter's mistakes."
+        grid = Grid(title, ("Measure", "Now", "95% interval", "In training"), rows, note)
+        return [Answer(self.answer), grid, Warnings(self.warnings)]
+
+
+def check(
+    model: Location, *, ham: Sources = (), spam: Sources = (), n_jobs: int = -1
+) -> DriftCheck:
+    """Test a filter on newly sorted mail, without changing it.
+
+    Parameters
+    ----------
+    model
+        The folder that `train` wrote.
+    ham, spam
+        Paths, or messages as bytes; one kind is enough. Messages that the filter has learned are
+        left out.
+    n_jobs
+        Processes that read the mail; -1 uses every core.
+
+    Returns
+    -------
+    DriftCheck
+        Its verdict is "drifted" when an interval lies wholly on the bad side of training's.
+    """
+    saved = SpamFilter(model)
+    known = read_memory(Path(model).expanduser())[1].labels()
+    mail = read_labelled(ham, spam, saved._score_message, n_jobs)
+    new = np.array([sample.identity not in known for sample in mail.samples], dtype=bool)
+    if not new.any():
+        raise InputError(
+            "There is no mail that the filter has not learned. Give newer ham or spam."
+        )
+    notes = list(mail.warnings)
+    if not new.all():
+        notes.append(f"Left out {count(int((~new).sum()), 'message')} that the filter has learned.")
+    labels = np.array(mail.spam)[new]
+    scores = np.array([sample.extracted for sample in mail.samples])[new]
+    rates = Rates.of(labels, scores >= saved.threshold)
+    lost, caught = rates.false_positive_rate, rates.recall
+    expected = saved._manifest["expected"]
+    faults = []
+    if lost.ci[0] > expected["false_positive_rate"][1]:
+        faults.append(f"loses {lost.value:.1%} of good mail")
+    if caught.ci[1] < expected["recall"][0]:
+        faults.append(f"catches only {caught.value:.1%} of spam")
+    if faults:
+        answer = (
+            f"The filter has drifted: it now {' and '.join(faults)}. "
+            "Give this mail to `nofluke spam learn`, which also chooses the threshold afresh."
+        )
+    else:
+        limits = [f"up to {lost.ci[1]:.1%} of good mail lost"] if (~labels).any() else []
+        limits += [f"as little as {caught.ci[0]:.1%} of spam caught"] if labels.any() else []
+        answer = f"No drift is seen, though this much mail allows for {' and '.join(limits)}."
+    return DriftCheck(
+        answer=answer,
+        verdict="drifted" if faults else "no_drift_seen",
+        ham=int((~labels).sum()),
+        spam=int(labels.sum()),
+        threshold=saved.threshold,
+        false_positive_rate=lost,
+        recall=caught,
+        expected_false_positive_rate=_pair(expected["false_positive_rate"]),
+        expected_recall=_pair(expected["recall"]),
+        warnings=tuple(notes),
+    )._warn()
+
+
+def _pair(ends: list[float]) -> Interval:
+    return (ends[0], ends[1])

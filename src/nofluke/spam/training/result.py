@@ -1,0 +1,86 @@
+"""What `train` and `learn` return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nofluke.diagnosis.estimate import Estimate
+from nofluke.diagnosis.thresholds.result import ThresholdChoice
+from nofluke.diagnosis.thresholds.view import evidence
+from nofluke.report import cells
+from nofluke.report.blocks import Answer, Block, Cell, Chart, Facts, Grid, Span, Warnings
+from nofluke.report.result import Result
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Training(Result):
+    """A saved filter, and what to expect from it on new mail like the mail that it has seen."""
+
+    _title = "Spam filter"
+    answer: str
+    model: str
+    ham: int
+    spam: int
+    added: int = 0
+    relabelled: int = 0
+    duplicates: int = 0
+    threshold: float
+    max_fpr: float | None
+    false_positive_rate: Estimate
+    recall: Estimate
+    precision: Estimate
+    tokens: int
+    groups: tuple[str, ...]
+    stem: bool
+    vocabulary: int
+    _choice: ThresholdChoice
+
+    def _blocks(self) -> Sequence[Block]:
+        rows = [
+            rate_row("Good mail lost", self.false_positive_rate),
+            rate_row("Spam caught (recall)", self.recall),
+            rate_row("Flagged mail that is spam (precision)", self.precision),
+        ]
+        note = (
+            "By cross-validation. Later mail and new senders usually fare worse: "
+            "`nofluke spam study` measures by how much."
+        )
+        skipped = f"; {cells.count(self.duplicates, 'duplicate')} counted once"
+        facts = [
+            ("Saved in", self.model),
+            (
+                "Mail",
+                f"{self.ham:,} ham and {self.spam:,} spam{skipped if self.duplicates else ''}",
+            ),
+            ("Threshold", f"{self.threshold:.3f}, {goal_phrase(self.max_fpr)}"),
+            ("Features", f"{self.tokens:,} {'stems' if self.stem else 'words'} and cues"),
+            ("Groups", ", ".join(self.groups)),
+        ]
+        return [
+            Answer(self.answer),
+            Grid("What to expect", ("Measure", "Expected", "95% interval"), rows, note),
+            *(block for block in evidence(self._choice) if isinstance(block, Chart)),
+            Facts("Model", facts),
+            Warnings(self.warnings),
+        ]
+
+
+def promise(choice: ThresholdChoice) -> str:
+    return (
+        f"On mail like this, expect the filter to catch {choice.recall.value:.1%} of spam and to "
+        f"lose {choice.false_positive_rate.value:.2%} of good mail."
+    )
+
+
+def goal_phrase(max_fpr: float | None) -> str:
+    if max_fpr is None:
+        return "for the best F1"
+    return f"to lose at most {100 * max_fpr:g}% of good mail"
+
+
+def percent_span(interval: Sequence[float]) -> Span:
+    low, high = (cells.percent(end, 2).text for end in interval)
+    return Span(interval[0], interval[1], low if low == high else f"{low} to {high}")
+
+
+def rate_row(name: str, rate: Estimate) -> list[Cell]:
+    return [name, cells.percent(rate.value, 2), percent_span(rate.ci)]

@@ -1,0 +1,106 @@
+"""Labelled mail, from paths or from memory."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
+
+from nofluke.errors import InputError, listing
+from nofluke.report.cells import count
+from nofluke.spam.runtime.mail.dates import arrival
+from nofluke.spam.runtime.mail.headers import address, first, split_message
+from nofluke.spam.runtime.mail.mailboxes import Mail, read_mail
+from nofluke.spam.runtime.mail.message import MOST_BYTES, Message, parse_message
+from nofluke.spam.runtime.v1.origin import site
+from nofluke.spam.runtime.workers import map_mail
+
+_Source: TypeAlias = str | os.PathLike[str] | bytes | Mail
+Sources: TypeAlias = _Source | Iterable[_Source]
+_T = TypeVar("_T")
+
+
+class Sample(NamedTuple, Generic[_T]):
+    """One message: what identifies it, and what the caller extracted from it."""
+
+    identity: bytes
+    sender: int
+    arrived: int | None
+    extracted: _T
+
+
+@dataclass(frozen=True)
+class Labelled(Generic[_T]):
+    """Distinct messages, in an order that does not depend on how they were stored."""
+
+    samples: list[Sample[_T]]
+    spam: list[bool]
+    sources: list[str]
+    duplicates: int
+    warnings: tuple[str, ...]
+
+
+def identity(raw: bytes) -> bytes:
+    """The same for every copy of a message, whatever delivery or an mbox did to it.
+
+    Models store these, so the recipe is part of the format.
+    """
+    headers, body = split_message(raw[:MOST_BYTES])
+    fields = [first(headers, name).encode("latin-1") for name in ("from", "subject")]
+    content = b"\0".join([*fields, body]).translate(None, b" \t\r\n>")
+    return hashlib.blake2b(content, digest_size=16).digest()
+
+
+def read_labelled(
+    ham: Sources, spam: Sources, extract: Callable[[Message], _T], n_jobs: int
+) -> Labelled[_T]:
+    streams = {False: _stream("ham", ham), True: _stream("spam", spam)}
+    seen: dict[bytes, tuple[Sample[_T], bool, str]] = {}
+    disputed: dict[bytes, str] = {}
+    duplicates = 0
+    for label, stream in streams.items():
+        for source, sample in map_mail(partial(_sample, extract), stream, n_jobs):
+            if sample.identity not in seen:
+                seen[sample.identity] = (sample, label, source)
+            elif seen[sample.identity][1] == label:
+                duplicates += 1
+            else:
+                disputed[sample.identity] = source
+    warnings = []
+    if disputed:
+        warnings.append(
+            f"Left out {count(len(disputed), 'message')} given as both ham and spam: "
+            f"{listing(disputed.values(), 3)}."
+        )
+    kept = [seen[key] for key in sorted(seen.keys() - disputed.keys())]
+    return Labelled(
+        samples=[sample for sample, _, _ in kept],
+        spam=[label for _, label, _ in kept],
+        sources=[source for _, _, source in kept],
+        duplicates=duplicates,
+        warnings=tuple(warnings),
+    )
+
+
+def _stream(label: str, sources: Sources) -> Iterator[Mail]:
+    listed = [sources] if isinstance(sources, str | os.PathLike | bytes | Mail) else sources
+    streams: list[Iterable[Mail]] = []
+    for position, source in enumerate(listed, start=1):
+        if isinstance(source, Mail):
+            streams.append([source])
+        elif isinstance(source, bytes):
+            streams.append([Mail(f"{label} {position}", source)])
+        elif isinstance(source, str | os.PathLike):
+            streams.append(read_mail(source))
+        else:
+            raise InputError(f"{label} takes paths, or messages as bytes; got {source!r:.60}.")
+    return (mail for stream in streams for mail in stream if mail.raw.strip())
+
+
+def _sample(extract: Callable[[Message], _T], raw: bytes) -> Sample[_T]:
+    message, key = parse_message(raw), identity(raw)
+    # A message with no sender stands alone.
+    sender = site(address(first(message.headers, "from"))[1]).encode() or key
+    number = int.from_bytes(hashlib.blake2b(sender, digest_size=7).digest())
+    return Sample(key, number, arrival(message.headers), extract(message))
