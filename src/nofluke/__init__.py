@@ -10,7 +10,6 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "comparison.compare": ["compare"],
     "comparison.ablation": ["ablate"],
-    "comparison.stability": ["check_stability"],
     "comparison.predictions": ["compare_predictions"],
     "comparison.scores": ["compare_scores"],
     "comparison.ranks": ["rank"],

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nofluke.diagnosis.inputs import require_count
 from nofluke.errors import InputError
-from nofluke.fitting.dataset import _codes, _moments
+from nofluke.fitting.dataset import codes, moments
 from nofluke.metrics.target import as_column
 from nofluke.stats.arrays import Bools, Ints
 
@@ -29,8 +29,8 @@ class Dependence:
         if gap and time is None:
             raise InputError("gap applies only to rows in time order. Pass time too.")
         return cls(
-            None if groups is None else _codes(_column(groups, "groups", rows), "groups"),
-            None if time is None else _codes(_moments(_column(time, "time", rows)), "time"),
+            None if groups is None else codes(_column(groups, "groups", rows), "groups"),
+            None if time is None else codes(moments(_column(time, "time", rows)), "time"),
             gap,
         )
 

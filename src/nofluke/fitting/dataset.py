@@ -34,6 +34,7 @@ class Dataset:
     kept: Ints
     given_rows: int
     warnings: tuple[str, ...] = ()
+    target_name: str | None = None
 
     @property
     def rows(self) -> int:
@@ -83,11 +84,12 @@ def prepare(
     return Dataset(
         X,
         target,
-        _codes(columns["groups"], "groups") if groups is not None else None,
-        _codes(_moments(columns["time"]), "time") if time is not None else None,
+        codes(columns["groups"], "groups") if groups is not None else None,
+        codes(moments(columns["time"]), "time") if time is not None else None,
         kept,
         rows,
         (*warnings, *_lookalike_labels(target)),
+        str(getattr(y, "name", None) or "") or None,
     )
 
 
@@ -126,7 +128,7 @@ def _misaligned(X: Any, given: dict[str, Any]) -> list[str]:
     ]
 
 
-def _codes(column: NDArray[Any], name: str) -> Ints:
+def codes(column: NDArray[Any], name: str) -> Ints:
     if (count := int(missing(column).sum())) > 0:
         raise InputError(f"{name} is missing in {count:,} rows. Fill it in, or drop those rows.")
     try:
@@ -135,7 +137,7 @@ def _codes(column: NDArray[Any], name: str) -> Ints:
         raise InputError(f"{name} mixes types that cannot be ordered. Use one type.") from None
 
 
-def _moments(time: NDArray[Any]) -> NDArray[Any]:
+def moments(time: NDArray[Any]) -> NDArray[Any]:
     """Text sorts by spelling and not by date, so only ISO dates are taken."""
     first = next((value for value in time if value is not None), None)
     if not isinstance(first, str):

@@ -1,6 +1,5 @@
 """Fit one model on one split, and record what it predicts."""
 
-import contextlib
 import copy
 import time
 import warnings
@@ -8,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from nofluke.fitting.dataset import take_rows
 from nofluke.fitting.isolation import seed_generators
+from nofluke.fitting.measuring import one_row_seconds, size_in_bytes
 from nofluke.fitting.models import Steps, ready_copy
 from nofluke.fitting.outputs import read_outputs
 from nofluke.fitting.splits import Split
@@ -22,7 +21,6 @@ from nofluke.metrics.record import FitCosts, Prediction
 from nofluke.metrics.target import Target
 
 _MOST_TRAINING_ROWS = 5_000
-_LATENCY_TRIES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +107,8 @@ class Fitter:
             for name, probe in work.probes.items()
         }
         if job.measure:
-            latency = _latency(whole, work.X, split)
-            costs = replace(costs, one_row_seconds=latency, size_bytes=_size(whole))
+            latency = one_row_seconds(whole, work.X, split.test[:1])
+            costs = replace(costs, one_row_seconds=latency, size_bytes=size_in_bytes(whole))
         return replace(record, costs=costs, training=training, probes=probes, notices=notices)
 
     def _lead(
@@ -171,31 +169,3 @@ def _drain(caught: list[warnings.WarningMessage]) -> list[str]:
     notices = [f"{warning.category.__name__}: {warning.message}" for warning in caught]
     caught.clear()
     return notices
-
-
-def _latency(model: Any, X: Any, split: Split) -> float | None:
-    """The quickest of a few tries, since other work can only slow a call down."""
-    seconds = []
-    with contextlib.suppress(Exception):
-        for _ in range(_LATENCY_TRIES):
-            row = take_rows(X, split.test[:1])
-            start = time.perf_counter()
-            model.predict(row)
-            seconds.append(time.perf_counter() - start)
-    return min(seconds, default=None)
-
-
-class _ByteCounter:
-    size = 0
-
-    def write(self, chunk: bytes) -> None:
-        self.size += memoryview(chunk).nbytes
-
-
-def _size(model: Any) -> int | None:
-    counter = _ByteCounter()
-    try:
-        cloudpickle.dump(model, counter)
-    except Exception:
-        return None
-    return counter.size

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from nofluke.errors import InputError
+from nofluke.fitting.notices import brief
 
 
 class Estimator(Protocol):
@@ -57,12 +58,23 @@ def _names(models: Sequence[Any]) -> list[str]:
     return [f"{name} #{i}" if shared[name] > 1 else name for i, name in enumerate(names, 1)]
 
 
+def copy_of(model: Estimator) -> Any:
+    """An unfitted copy, so that the caller's object is never changed."""
+    try:
+        return clone(model, safe=False)
+    except Exception as error:
+        raise InputError(
+            f"{type(model).__name__} cannot be copied: {brief(str(error))} Make its __init__ "
+            "store each argument unchanged, as scikit-learn asks."
+        ) from error
+
+
 def steps_of(model: Estimator) -> Steps:
     """Unfitted copies of a pipeline's steps, or of the one model.
 
     A subclass of Pipeline may do more than chain its steps, such as resampling, so it stays whole.
     """
-    copied = clone(model, safe=False)
+    copied = copy_of(model)
     if type(copied) is not Pipeline:
         return (("", copied),)
     return tuple((name, step) for name, step in copied.steps if hasattr(step, "fit"))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import cpu_count
 
-from nofluke.errors import InputError, listing
+from nofluke.errors import InputError
 from nofluke.fitting.cluster import run_on_cluster
 from nofluke.fitting.dataset import Dataset
 from nofluke.fitting.fingerprint import fingerprint
@@ -87,7 +87,7 @@ def run_fits(
     `training` also records predictions on training rows. Each of `probes` is called as
     ``probe(fitted, X_test, y_test)``, and its numbers are kept in the record.
     """
-    steps = {name: _steps(name, model) for name, model in models.items()}
+    steps = {name: steps_of(model) for name, model in models.items()}
     work = Work(data.X, data.target, steps, _shared_leads(steps), training, dict(probes or {}))
     jobs = [Job(name, i, split, i == 0) for i, split in enumerate(splits) for name in models]
     ledger = Ledger(execution.store, work)
@@ -136,16 +136,6 @@ def _outcomes(work: Work, queue: JobQueue, how: Execution) -> Outcomes:
     if not len(queue) or how.n_jobs in (1, None) or multiprocessing.current_process().daemon:
         return run_here(work, queue)
     return run_in_processes(work, queue, workers)
-
-
-def _steps(name: str, model: Estimator) -> Steps:
-    try:
-        return steps_of(model)
-    except Exception as error:
-        raise InputError(
-            f"The model {listing([name])} cannot be copied: {brief(str(error))} Make its __init__ "
-            "store each argument unchanged, as scikit-learn asks."
-        ) from error
 
 
 def _shared_leads(models: Mapping[str, Steps]) -> dict[str, tuple[str, ...]]:

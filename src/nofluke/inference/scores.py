@@ -51,7 +51,7 @@ def score_folds(metric: Metric, target: Target, folds: Sequence[Prediction]) -> 
     if np.isinf(by_split).any():
         raise InputError(f"{metric.name} is infinite for its predictions. Choose another metric.")
     sizes = np.array([len(fold.rows) for fold in folds])
-    defined = np.flatnonzero(~np.isnan(by_split))
+    defined = np.flatnonzero(~np.isnan(by_split)).tolist()
     if metric.influence is None or not len(defined):
         return Scores(by_split, sizes, None, float(np.abs(by_split[defined]).max(initial=1.0)))
     parts = [np.full(size, np.nan) for size in sizes]

@@ -111,11 +111,21 @@ def judge(
             verdict = "equivalent"
         elif p_adjusted < rules.alpha and difference * found.estimate > 0:
             verdict = "better" if difference > 0 else "worse"
-        tested = (found.statistic, found.df, found.p_value, p_adjusted, verdict)
-        ci, posterior = found.interval(rules.alpha), _posterior(found, rules.margin or 0.0)
-        pairs.append(
-            Pair(*names, difference, ci, *tested, bounds, smallest, posterior, found.signed)
+        pair = Pair(
+            *names,
+            difference=difference,
+            ci=found.interval(rules.alpha),
+            statistic=found.statistic,
+            df=found.df,
+            p_value=found.p_value,
+            p_adjusted=p_adjusted,
+            verdict=verdict,
+            bounds=bounds,
+            smallest_margin=smallest,
+            posterior=_posterior(found, rules.margin or 0.0),
+            _signed=found.signed,
         )
+        pairs.append(pair)
     return tuple(pairs)
 
 

@@ -43,7 +43,7 @@ class Target:
         label: Label = self.classes[code : code + 1].tolist()[0]
         return label
 
-    def encode(self, labels: object) -> NDArray[Any]:
+    def encode(self, labels: object, name: str = "A prediction") -> NDArray[Any]:
         """Predicted labels in the terms of `values`."""
         found = np.asarray(labels)
         if found.ndim == 2 and found.shape[1] == 1:
@@ -59,8 +59,8 @@ class Target:
             strange = found
         if len(strange):
             raise InputError(
-                f"The predictions hold {listing(dict.fromkeys(strange.tolist()), 3)}, but the "
-                f"classes are {listing(self.classes)}. Predict the target's own labels."
+                f"{name} holds {listing(dict.fromkeys(strange.tolist()), 3)}, but the "
+                f"classes are {listing(self.classes)}. Use the target's own labels."
             )
         return codes
 

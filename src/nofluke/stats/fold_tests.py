@@ -4,17 +4,15 @@ Each takes `fallback`, the standard error to use if the differences do not vary 
 """
 
 import math
-from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy import special
 
+from nofluke.stats import signed_rank as ranks
 from nofluke.stats.arrays import Floats, Interval
 from nofluke.stats.evidence import Evidence, Student, t_evidence
-
-_MOST_FOR_EXACT_RANKS = 50
 
 
 def plain_t(differences: Floats, *, fallback: float = 0.0) -> Evidence:
@@ -65,54 +63,16 @@ def _f_interval(mean: float, spread: float, within: float, repeats: int, alpha: 
 
 
 def signed_rank(differences: Floats) -> Evidence:
-    """Wilcoxon's test without the zeros, with the Hodges-Lehmann estimate and its interval."""
-    # Rounding lets differences that are equal on paper tie in floating point too.
-    scale = float(np.abs(differences).max()) or 1.0
-    rounded = np.round(differences / scale, 10) * scale
-    statistic, p_value = _signed_rank_p(rounded)
-    first, second = np.triu_indices(len(rounded))
-    midpoints = (rounded[first] + rounded[second]) / 2
-    interval = partial(_signed_rank_interval, rounded, np.unique(midpoints))
-    return Evidence(float(np.median(midpoints)), statistic, p_value, None, interval, signed=False)
+    """Wilcoxon's test, with the Hodges-Lehmann estimate and its interval."""
+    found, shift = ranks.signed_rank(differences), ranks.shift_estimate(differences)
+    interval = partial(_shift_interval, differences)
+    return Evidence(shift, found.statistic, found.p_value, None, interval, signed=False)
 
 
-def _signed_rank_p(differences: Floats) -> tuple[float, float]:
-    from scipy.stats import rankdata
-
-    signed = differences[differences != 0]
-    ranks = rankdata(np.abs(signed))
-    smaller = float(min(ranks[signed > 0].sum(), ranks[signed < 0].sum()))
-    if len(signed) > _MOST_FOR_EXACT_RANKS:
-        z = (smaller - ranks.sum() / 2) / math.sqrt(ranks @ ranks / 4)
-        return smaller, float(2 * special.ndtr(z))
-    # The exact distribution over all signs. Doubled ranks are whole numbers, ties included.
-    chances = np.zeros(int(2 * ranks.sum()) + 1)
-    chances[0] = 1
-    for rank in (2 * ranks).astype(int):
-        chances = (chances + np.roll(chances, rank)) / 2
-    return smaller, min(1.0, float(2 * chances[: int(2 * smaller) + 1].sum()))
-
-
-def _signed_rank_interval(differences: Floats, midpoints: Floats, alpha: float) -> Interval:
-    """The p-value changes only at the midpoints, and falls away from their median."""
-
-    def is_kept(shift: float) -> bool:
-        return _signed_rank_p(differences - shift)[1] >= alpha
-
-    pad = 1 + float(np.abs(midpoints).max())
-    edges = np.concatenate([[-pad], midpoints, [pad]])
-    gaps = (edges[1:] + edges[:-1]) / 2
-    if is_kept(gaps[0]) or len(midpoints) == 1:
-        return (-math.inf, math.inf)
-    first, second = np.triu_indices(len(differences))
-    middle = np.searchsorted(gaps, np.median(differences[first] + differences[second]) / 2)
-    low = float(midpoints[bisect_left(gaps[:middle].tolist(), True, key=is_kept) - 1])
-    high = float(midpoints[-bisect_left(gaps[middle:][::-1].tolist(), True, key=is_kept)])
-    # Zeros are dropped at a shift of exactly zero, which can make the test differ from its
-    # neighbours there. The interval must still agree with it.
-    if is_kept(0.0):
-        return (min(low, 0.0), max(high, 0.0))
-    return (low or math.ulp(0), high or -math.ulp(0))
+def _shift_interval(differences: Floats, alpha: float) -> Interval:
+    """Ties can shrink it to a point, which would claim a certainty that ranks cannot give."""
+    low, high = ranks.shift_interval(differences, alpha)
+    return (-math.inf, math.inf) if low == high == 0 else (low, high)
 
 
 def _varies(error: float, differences: Floats) -> bool:

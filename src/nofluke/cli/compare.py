@@ -1,0 +1,87 @@
+"""nofluke compare"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from nofluke.cli.judging import Judging
+from nofluke.cli.output import Output
+from nofluke.cli.problem import Problem
+from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.running import Running
+
+_Choosing = Parameter(group="Choosing")
+
+
+def compare(
+    file: TableFile,
+    /,
+    *,
+    models: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    scoring: str = "auto",
+    stability: int | None = None,
+    problem: Problem,
+    judging: Judging = Judging(),
+    prefer: Annotated[str, _Choosing] = "size",
+    max_latency: Annotated[float | None, _Choosing] = None,
+    max_size: Annotated[float | None, _Choosing] = None,
+    max_fit_time: Annotated[float | None, _Choosing] = None,
+    model_seed: Annotated[int | None, Parameter(group="Running")] = None,
+    running: Running = Running(),
+    reading: Reading = Reading(),
+    output: Output = Output(),
+) -> None:
+    """Which model is better on this table, and is the gain real?
+
+    Parameters
+    ----------
+    file
+        The table, or - for standard input.
+    models
+        Comma-separated presets (linear, lda, naive-bayes, knn, svm, tree, forest, boosting, mlp),
+        settings (linear:C=0.1) or your own (models.py:name).
+    scoring
+        A scikit-learn metric, such as roc_auc, f1 or r2. In a comma-separated list, the first
+        decides and the others are shown.
+    stability
+        Repeat on this many split seeds, and report how the verdicts vary instead.
+    prefer
+        What decides among models not shown to be worse than the best: size, speed, latency,
+        stability, or order (as listed in --models).
+    max_latency
+        Rule out models that take more seconds than this to predict one row.
+    max_size
+        Rule out models of more bytes than this.
+    max_fit_time
+        Rule out models that take more seconds than this to fit.
+    model_seed
+        Start every fit from this one seed, which hides the noise of training.
+    """
+    output.check(file)
+    data = problem.load(reading.read(file))
+
+    from nofluke.comparison.compare import compare as compare_models
+    from nofluke.comparison.stability import require_seeds
+    from nofluke.presets import build_models
+
+    if stability is not None:
+        require_seeds(stability)
+    metrics = [name.strip() for name in scoring.split(",")]
+    built = build_models(
+        models, data.X, data.y, scoring=metrics[0], pos_label=data.pos_label, time=data.time
+    )
+    result = compare_models(
+        built.models,
+        data.X,
+        data.y,
+        scoring=metrics,
+        prefer=prefer,
+        max_latency=max_latency,
+        max_size=max_size,
+        max_fit_time=max_fit_time,
+        model_seed=model_seed,
+        **judging.arguments(data),
+        **running.arguments(),
+    )
+    shown = result if stability is None else result.stability(stability)
+    output.show(shown, (*data.notes, *built.notes))

@@ -1,0 +1,75 @@
+"""Build the variants of a base model: other settings, other models, or fewer columns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+
+from nofluke.errors import InputError, require_choice
+from nofluke.fitting.models import Estimator, copy_of, name_models, steps_of
+from nofluke.fitting.notices import brief
+
+BASE = "base"
+Column = str | int
+Variants = Mapping[str, Estimator | Mapping[str, object]]
+Drops = Mapping[str, Column | Sequence[Column]] | Sequence[Column]
+
+
+class KeepColumns(TransformerMixin, BaseEstimator):
+    """Passes on the columns at these positions, in the same kind of container."""
+
+    def __init__(self, positions: Sequence[int]) -> None:
+        self.positions = positions
+
+    def fit(self, X: Any, y: object = None) -> "KeepColumns":
+        return self
+
+    def transform(self, X: Any) -> Any:
+        table = X.iloc if hasattr(X, "iloc") else np.asarray(X) if isinstance(X, list) else X
+        return table[:, list(self.positions)]
+
+
+def build_variants(
+    model: Estimator, X: Any, variants: Variants | None, drop: Drops | None
+) -> dict[str, Estimator]:
+    """The base model first, then each variant by name."""
+    made = [(BASE, copy_of(model))]
+    made += [(str(name), _variant(model, name, given)) for name, given in (variants or {}).items()]
+    if isinstance(drop, str | int):
+        drop = [drop]
+    groups = (
+        drop if isinstance(drop, Mapping) else {str(c): c for c in ([] if drop is None else drop)}
+    )
+    made += [(f"without {name}", _without(model, X, columns)) for name, columns in groups.items()]
+    if len(made) < 2:
+        raise InputError("There is nothing to try. Pass variants, or columns to drop.")
+    if len(dict(made)) < len(made):
+        raise InputError(f"Variants need names of their own, and {BASE!r} is taken. Rename one.")
+    return name_models(dict(made))
+
+
+def _variant(model: Estimator, name: str, given: Estimator | Mapping[str, object]) -> Any:
+    if not isinstance(given, Mapping):
+        return copy_of(given)
+    try:
+        # Copied after the change too, in case the settings hold the caller's own estimators.
+        return copy_of(copy_of(model).set_params(**given))
+    except (ValueError, AttributeError) as error:
+        raise InputError(f"The variant {name!r} has a bad setting: {brief(str(error))}") from error
+
+
+def _without(model: Estimator, X: Any, columns: Column | Sequence[Column]) -> Any:
+    shape = X.shape if hasattr(X, "shape") else np.shape(X[:1])
+    if len(shape) != 2:
+        raise InputError("X has no columns to drop. Pass a table, or use variants instead.")
+    names = list(getattr(X, "columns", range(shape[1])))
+    dropped = [columns] if isinstance(columns, str | int | np.integer) else list(columns)
+    for column in dropped:
+        require_choice("column", column, names)
+    kept = [position for position, name in enumerate(names) if name not in dropped]
+    if not kept or not dropped:
+        raise InputError("A group to drop must hold some of the columns, and not all of them.")
+    steps = [(name or "model", step) for name, step in steps_of(model)]
+    return Pipeline([("kept columns", KeepColumns(kept)), *steps])

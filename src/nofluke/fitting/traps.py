@@ -1,0 +1,172 @@
+"""Signs in the data that cross-validation will flatter every model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from nofluke.errors import InputError, listing
+from nofluke.fitting.dataset import Dataset
+from nofluke.stats.arrays import Floats, Ints
+
+_FEWEST_ROWS = 30
+# A search for a leak looks at this many rows, and columns past the limit are not searched.
+_SAMPLE_ROWS = 5_000
+_MOST_COLUMNS = 1_000
+_GIVEAWAY = 0.98
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|key|index|idx|row|rownames?|unnamed)($|[\W_]))|[a-z](Id|ID)$|编号|序号"
+)
+_GROUP_NAME = re.compile(
+    r"(?i)^(subject|patient|participant|person|user|customer|client|account|household|school"
+    r"|hospital|site|speaker|author|device|session|group|batch|store)([\W_]?(no|number|code|name))?$"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    """Numbers as they are, and anything else as codes. NaN is missing."""
+
+    name: str
+    values: Floats
+    kind: str
+
+
+def find_traps(data: Dataset) -> list[str]:
+    """Warnings about ids, leaks, hidden groups and duplicate rows."""
+    if data.rows < _FEWEST_ROWS:
+        return []
+    rng = np.random.default_rng(0)
+    sample = rng.choice(data.rows, min(data.rows, _SAMPLE_ROWS), replace=False)
+    ids, leaks, groups = list[str](), list[str](), list[str]()
+    sums, chance_of_a_match, searched = np.zeros(data.rows), 1.0, 0
+    for column in _columns(data.X):
+        searched += 1
+        levels, codes, counts = np.unique(column.values, return_inverse=True, return_counts=True)
+        is_time = data.time is not None and np.array_equal(codes, data.time)
+        if not is_time and _is_id(column, levels):
+            ids.append(column.name)
+            # Copies of a row often get ids of their own.
+            continue
+        sums += rng.random(len(levels))[codes]
+        chance_of_a_match *= 0 if column.kind == "text" else float(counts @ counts) / data.rows**2
+        if is_time:
+            continue
+        if data.groups is None and _is_group(column, levels, codes):
+            groups.append(column.name)
+        elif column.kind != "text" and _foretells(data, codes, sample) >= _GIVEAWAY:
+            leaks.append(column.name)
+    keys: Floats | None = sums
+    if not searched or searched == _MOST_COLUMNS:
+        keys, chance_of_a_match = _projected(data.X, rng), 0.0
+    return [*_sentences(ids, leaks, groups), *_duplicates(data, keys, chance_of_a_match)]
+
+
+def _sentences(ids: list[str], leaks: list[str], groups: list[str]) -> Iterator[str]:
+    if leaks:
+        yield (
+            f"One column alone gives the target away: {listing(leaks, 5)}. If it is not known at "
+            "prediction time, every score here is too high; drop it."
+        )
+    if ids:
+        yield (
+            f"Looks like an id or a row number: {listing(ids, 5)}. It says nothing about new rows, "
+            "and leaks the target if the rows were sorted; drop it."
+        )
+    if groups:
+        yield (
+            f"Looks like a repeated id: {listing(groups, 5)}. If its rows belong together, scores "
+            "are too high and intervals too narrow; pass it as groups (--groups)."
+        )
+
+
+def _columns(X: Any) -> Iterator[_Column]:
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "iufb":
+        for j in range(min(X.shape[1], _MOST_COLUMNS)):
+            yield _Column(f"x{j}", np.array(X[:, j], dtype=float), "number")
+    elif not sparse.issparse(X) and len(getattr(X, "shape", ())) <= 2:
+        from nofluke.tables.frames import as_frame
+        from nofluke.tables.kinds import kind_of
+
+        try:
+            frame = as_frame(X)[:, :_MOST_COLUMNS]
+        except InputError:
+            return
+        for series in frame:
+            if not series.dtype.is_nested() and not series.dtype.is_object():
+                kind = kind_of(series)
+                values = series if kind == "number" else series.rank("dense")
+                yield _Column(series.name, values.cast(float).to_numpy(), kind)
+
+
+def _is_label(column: _Column, levels: Floats) -> bool:
+    """Words or whole numbers, which could name something."""
+    whole = column.kind == "number" and bool(np.all((levels % 1 == 0) | np.isnan(levels)))
+    return whole or column.kind == "category"
+
+
+def _is_id(column: _Column, levels: Floats) -> bool:
+    rows = len(column.values)
+    if len(levels) < 0.95 * rows or not _is_label(column, levels):
+        return False
+    counts_up = len(levels) == rows and levels[-1] - levels[0] < 1.2 * rows
+    ordered = bool(np.all(np.diff(column.values) > 0))
+    return column.kind == "category" or counts_up or ordered or bool(_ID_NAME.search(column.name))
+
+
+def _is_group(column: _Column, levels: Floats, codes: Ints) -> bool:
+    rows, count = len(codes), len(levels)
+    if not 10 <= count < 0.95 * rows or not _is_label(column, levels):
+        return False
+    if _ID_NAME.search(column.name) or _GROUP_NAME.match(column.name):
+        return True
+    in_runs = np.count_nonzero(np.diff(codes)) < 1.1 * count and 20 <= count <= rows / 2
+    return bool(in_runs) or (column.kind == "category" and count >= max(30, rows / 20))
+
+
+def _foretells(data: Dataset, codes: Ints, sample: Ints) -> float:
+    """Near 1 when rows that are neighbours in this column agree on the target; near 0 by chance."""
+    order = sample[np.argsort(codes[sample], kind="stable")]
+    target, tied = data.target.values[order], np.diff(codes[order]) == 0
+    if data.target.is_regression:
+        gaps, by_chance, allowed = np.diff(target) ** 2, 2 * target.var(), 0
+    else:
+        shares = np.bincount(target) / len(target)
+        gaps, by_chance, allowed = np.diff(target) != 0, 1 - shares @ shares, len(shares) - 1
+    if tied.mean() > 0.5:
+        gaps, allowed = gaps[tied], 0
+    expected = by_chance * len(gaps) - allowed
+    enough = by_chance > 0 if data.target.is_regression else expected >= 10
+    return float(1 - (gaps.sum() - allowed) / expected) if enough else 0.0
+
+
+def _projected(X: Any, rng: np.random.Generator) -> Floats | None:
+    """One number a row that is equal for equal rows, for input that has no columns to search."""
+    if sparse.issparse(X):
+        keys = np.asarray(X @ rng.random(X.shape[1]))
+        return np.where(keys == 0, np.nan, keys)
+    try:
+        rows = np.asarray(X)
+    except ValueError:
+        return None
+    if rows.dtype.kind not in "iufb":
+        return None
+    return np.array([hash(row.tobytes()) for row in rows], dtype=float)
+
+
+def _duplicates(data: Dataset, keys: Floats | None, chance_of_a_match: float) -> list[str]:
+    """Few coarse columns repeat by chance, and copies inside one group stay together."""
+    if keys is None:
+        return []
+    distinct, codes = np.unique(keys, return_inverse=True, equal_nan=False)
+    copies = len(np.unique(codes * data.rows + data.units)) - len(distinct)
+    by_chance = chance_of_a_match * data.rows * (data.rows - 1) / 2
+    if copies < max(0.005 * data.rows, 5 * by_chance):
+        return []
+    return [
+        f"{copies:,} of {data.rows:,} rows duplicate another row's features, so models are tested "
+        "on rows that they have seen. Unless new data repeats like this, remove the copies."
+    ]
