@@ -57,7 +57,7 @@ def decode(data: bytes, charset: str = "") -> str:
         pass
     if codec:
         text = _replacing(data, codec)
-        if text.count("\ufffd") * 4 <= sum(map(len, re.findall("[^\0-\x7f]+", text))):
+        if text.count("\ufffd") * 4 <= len(text) - len(text.encode("ascii", "ignore")):
             return text
     return _guess(data)
 

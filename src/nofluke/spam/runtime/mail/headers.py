@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from functools import lru_cache
 from itertools import groupby
 
 from nofluke.spam.runtime.mail.charsets import decode, from_base64
@@ -88,6 +89,7 @@ def parameters(value: str) -> dict[str, str]:
     return found
 
 
+@lru_cache(maxsize=1_000)
 def address(value: str) -> tuple[str, str]:
     """The lower-case mailbox and domain of a field's address, or two empty strings."""
     value = value[-500:]

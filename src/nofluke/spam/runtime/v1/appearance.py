@@ -1,11 +1,18 @@
 """How a message looks: punctuation and capitals, links, HTML and attachments."""
 
 import re
+import string
+from functools import lru_cache
 
 from nofluke.spam.runtime.v1.origin import IP_ADDRESS, site
 from nofluke.spam.runtime.v1.view import View
 
-# Literals in `View.shape`.
+# In a text's shape each letter is a or A and each digit is 9, so plain literals find patterns.
+_TO_SHAPE = bytes.maketrans(
+    (string.ascii_letters + string.digits + "\t\n\r").encode(),
+    b"a" * 26 + b"A" * 26 + b"9" * 10 + b"   ",
+)
+_OPENING = 3_000
 _MARKS = {
     "exclamation": b"!",
     "!!": b"!!",
@@ -59,15 +66,15 @@ _RUNNABLE = "exe scr pif bat com cmd vbs js jar lnk hta msi ps1 iso docm xlsm"
 
 
 def punctuation(view: View) -> set[str]:
-    shape = view.shape
-    found = {name for name, literal in _MARKS.items() if literal in shape}
+    shape = view.prose[:_OPENING].translate(_TO_SHAPE)
+    found = {name for name, literal in _MARKS.items() if literal[0] in shape and literal in shape}
     capitals = shape.count(b"A")
     letters = capitals + shape.count(b"a")
     if letters >= 20:
         found |= {f"capitals>={n}%" for n in (10, 20, 40) if capitals * 100 >= n * letters}
     for name, literal in (("exclamations", b"!"), ("prices", b"$9"), ("shouts", b" AAAA")):
-        amount = shape.count(literal)
-        found |= {f"{name}>={least}" for least in (3, 10) if amount >= least}
+        if (amount := shape.count(literal)) >= 3:
+            found |= {f"{name}>={least}" for least in (3, 10) if amount >= least}
     if b"\n>" in view.prose:
         found.add("quotation")
     found |= {f"subject-{n}" for n, mark in _SUBJECT_PATTERNS.items() if mark.search(view.subject)}
@@ -79,16 +86,12 @@ def punctuation(view: View) -> set[str]:
 def links(view: View) -> set[str]:
     anchors = [link for page in view.message.pages for link in page.links]
     targets = dict.fromkeys([*view.urls, *(link.target[:500] for link in anchors)])
-    found = set()
+    found: set[str] = set()
     for target in list(targets)[:_MOST_LINKS]:
-        scheme, user, host, port = _parts(target)
-        if scheme == "mailto":
+        if target[:7].lower() == "mailto:":
             found.add("mailto-with-subject" if "subject=" in target.lower() else "mailto")
-        elif scheme in ("javascript", "data", "cid"):
-            found.add(scheme)
-        elif scheme or host.startswith("www."):
-            found |= _host_cues(host.rstrip(".,;)"))
-            found |= {name for name, seen in (("user", user), ("port", port)) if seen}
+        else:
+            found |= _address_cues(*_parts(target))
     for link in anchors[:_MOST_LINKS]:
         shown = _SHOWN_HOST.match(link.shown[:200].lower())
         if shown and site(shown[1]) != site(_parts(link.target[:500])[2]):
@@ -99,6 +102,16 @@ def links(view: View) -> set[str]:
 def _parts(url: str) -> tuple[str, ...]:
     match = _URL_PARTS.match(url.lower())
     return match.groups("") if match else ("",) * 4
+
+
+@lru_cache(maxsize=10_000)
+def _address_cues(scheme: str, user: str, host: str, port: str) -> frozenset[str]:
+    if scheme in ("javascript", "data", "cid"):
+        return frozenset([scheme])
+    if not scheme and not host.startswith("www."):
+        return frozenset()
+    extras = {name for name, seen in (("user", user), ("port", port)) if seen}
+    return frozenset(_host_cues(host.rstrip(".,;)")) | extras)
 
 
 def _host_cues(host: str) -> set[str]:

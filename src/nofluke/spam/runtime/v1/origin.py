@@ -1,11 +1,11 @@
 """Who sent a message, with what program, and by what route."""
 
 import re
+from functools import lru_cache
 
 from nofluke.spam.runtime.mail.dates import timestamp
 from nofluke.spam.runtime.mail.headers import Headers, address, first
 from nofluke.spam.runtime.v1.view import View, split_words, without_addresses
-from nofluke.spam.runtime.v1.words import timeless
 
 # Only fields that the sender's own program writes. A list of fields to leave out could never
 # cover every filter, mail reader and delivery agent, and each of those can leak the label.
@@ -19,7 +19,7 @@ IP_ADDRESS = re.compile(r"\[?\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}\]?")
 _SECOND_LEVEL = frozenset(["co", "com", "net", "org", "ac", "edu", "gov", "ne", "or"])
 _LETTERS, _DIGITS = re.compile("[A-Za-z]+"), re.compile("[0-9]+")
 _HEXADECIMAL = re.compile("[0-9A-Za-z]*[0-9][0-9A-Za-z]*")
-_HOP = re.compile(r"from\s+(\S{1,255})(.{0,300}?)(?:\sby\s|$)", re.DOTALL)
+_END_OF_ORIGIN = re.compile(r"by(?<=\sby)\s")
 _LOCAL_HOP = re.compile(r"localhost|[\[(](?:127|10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.")
 _REVERSE_NAME = re.compile(r"\((?:[^\s@()]{1,64}@)?([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})\.?\s+\[")
 _HOME_LINE = re.compile(r"dsl|dial|ppp|dyn|pool|cable|dhcp|\d-\d{1,3}-\d")
@@ -28,6 +28,7 @@ _ZONE = re.compile(r":\d\d\s+([+-]\d{4})")
 _HOUR = 3600
 
 
+@lru_cache(maxsize=10_000)
 def site(host: str) -> str:
     """The part of a host name that someone registered, roughly: example.com or example.co.uk."""
     labels = host.strip(".").split(".")
@@ -43,7 +44,7 @@ def sender(view: View) -> set[str]:
     mailbox, domain = address(first(headers, "from"))
     found |= {f"site={site(domain)}", f"ending={domain.rpartition('.')[2][:20]}"}
     found.add(f"mailbox-shape={_DIGITS.sub('9', _LETTERS.sub('a', mailbox))[:8]}")
-    name = timeless(split_words(without_addresses(view.message.sender.encode())))
+    name = split_words(without_addresses(view.message.sender.encode()))
     found |= {f"name={word}" for word in name} or {"no-name"}
     program = first(headers, "x-mailer") or first(headers, "user-agent")
     found |= {f"program={word[:20]}" for word in _LETTERS.findall(program.lower())[:6]}
@@ -80,28 +81,40 @@ def _chain(headers: Headers, home: str) -> set[str]:
     received = [line[:600].lower() for line in headers.get("received", [])[-20:]]
     if not received:
         return set()
-    found = set()
-    hops = [hop for hop in map(_HOP.match, received) if hop and not _LOCAL_HOP.search(hop[0])]
-    for hop in hops:
-        greeting, remarks = hop.groups()
-        reverse = _REVERSE_NAME.search(remarks)
-        cues = {
-            "greets-with-ip": IP_ADDRESS.fullmatch(greeting),
-            "greets-without-domain": "." not in greeting,
-            "may-be-forged": "may be forged" in remarks,
-            "no-reverse-name": not reverse and ("unknown" in hop[0] or "([" in remarks),
-            "greets-as-another": reverse and "." in greeting and site(reverse[1]) != site(greeting),
-            "home-line": reverse and _HOME_LINE.search(reverse[1]),
-        }
-        found |= {cue for cue, seen in cues.items() if seen}
+    found: set[str] = set()
+    relayed = []
+    for line in received:
+        if line.startswith("from"):
+            cues = _hop_cues(_END_OF_ORIGIN.split(line, 1)[0])
+            if cues is not None:
+                found |= cues
+                relayed.append(line)
     if home:
         travelled = any(home in line.partition("for <")[0] for line in received)
         found.add("chain-names-sender" if travelled else "chain-lacks-sender")
     identifier = first(headers, "message-id").lower().strip("< ").partition("@")[0]
     queue_id = identifier.rpartition(".")[2]
-    if len(queue_id) >= 6 and any(f"id {queue_id}" in hop.string for hop in hops):
+    if len(queue_id) >= 6 and any(f"id {queue_id}" in line for line in relayed):
         found.add("message-id-added-on-the-way")
     return found
+
+
+@lru_cache(maxsize=10_000)
+def _hop_cues(origin: str) -> frozenset[str] | None:
+    """What is odd about the machine that handed the message on; None for a local one."""
+    if _LOCAL_HOP.search(origin):
+        return None
+    _, greeting, remarks, *_ = *origin.split(None, 2), "", ""
+    reverse = _REVERSE_NAME.search(remarks)
+    cues = {
+        "greets-with-ip": IP_ADDRESS.fullmatch(greeting),
+        "greets-without-domain": "." not in greeting,
+        "may-be-forged": "may be forged" in remarks,
+        "no-reverse-name": not reverse and ("unknown" in origin or "([" in remarks),
+        "greets-as-another": reverse and "." in greeting and site(reverse[1]) != site(greeting),
+        "home-line": reverse and _HOME_LINE.search(reverse[1]),
+    }
+    return frozenset(cue for cue, seen in cues.items() if seen)
 
 
 def _clock(headers: Headers) -> set[str]:

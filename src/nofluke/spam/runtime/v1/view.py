@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from itertools import filterfalse
 
 from nofluke.spam.runtime.mail.message import Message
 
@@ -11,36 +12,40 @@ _OTHER_FILTERS_TAG = re.compile(
     r"|^spam:",
     re.IGNORECASE,
 )
-_URL = re.compile(rb"(https?://[^\s<>\"']*|www\.[^\s<>\"']*)")
+# Two patterns that start with a literal are much quicker than one with a choice.
+_URLS = (re.compile(rb"(https?://[^\s<>\"']*)"), re.compile(rb"(www\.[^\s<>\"']*)"))
 # Matched on the reversed text: finding the sign first is many times quicker.
 _MAILBOX = re.compile(rb"@[\w.+=%-]{1,64}")
 _DOMAIN = re.compile(rb"@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
-_NOT_A_LETTER = re.compile(r"[\W_]")
+_NOT_A_LETTER = re.compile(r"[\W\d_]")
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
-INVISIBLE = "[\u00ad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufeff]"
-_WORD_BYTES = (string.ascii_letters + string.digits).encode() + bytes(range(128, 256))
+_CALENDAR_NAMES = """january february march april june july august september october november
+december jan feb mar apr may jun jul aug sep sept oct nov dec monday tuesday wednesday thursday
+friday saturday sunday mon tue tues wed thu thur thurs fri sat sun"""
+_CALENDAR = frozenset(_CALENDAR_NAMES.split())
+_HEAD, _TAIL = 16_000, 4_000
+_WORD_BYTES = string.ascii_letters.encode() + bytes(range(128, 256))
 _TO_WORDS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256)).lower()
-_TO_SHAPE = bytes.maketrans(
-    (string.ascii_letters + string.digits + "\t\n\r").encode(),
-    b"a" * 26 + b"A" * 26 + b"9" * 10 + b"   ",
-)
 
 
 class View:
-    """`prose` is the subject and text in UTF-8, less links and addresses.
-
-    `shape` is as long as `prose`, with each letter as a or A and each digit as 9. Searching it for
-    a literal is far quicker than a pattern with classes.
-    """
+    """`prose` is the subject and text in UTF-8, less links and addresses."""
 
     def __init__(self, message: Message) -> None:
         self.message = message
         self.subject = _OTHER_FILTERS_TAG.sub("", message.subject).strip()
-        self.text = f"{self.subject}\n{message.text}"
-        pieces = _URL.split(self.text.encode())
-        self.urls = [url[:500].decode(errors="replace") for url in pieces[1::2]]
-        self.prose = without_addresses(b" ".join(pieces[::2]))
-        self.shape = self.prose.translate(_TO_SHAPE)
+        text = message.text
+        if len(text) > _HEAD + _TAIL:
+            # Blank padding must not push the words out of reach.
+            text = re.sub(r"\s\s\s+", "\n", text)
+            text = f"{text[:_HEAD]}\n{text[_HEAD:][-_TAIL:]}"
+        prose = f"{self.subject}\n{text}".encode()
+        self.urls: list[str] = []
+        for pattern in _URLS:
+            pieces = pattern.split(prose)
+            self.urls += [url[:500].decode(errors="replace") for url in pieces[1::2]]
+            prose = b" ".join(pieces[::2])
+        self.prose = without_addresses(prose)
         self.words = split_words(self.prose)
 
 
@@ -58,10 +63,13 @@ def without_addresses(text: bytes) -> bytes:
 
 
 def split_words(text: bytes) -> set[str]:
-    """Lower-case words. Scripts without spaces give each pair of neighbouring characters."""
+    """Lower-case words. Scripts without spaces give each pair of neighbouring characters.
+
+    Digits and the names of days and months are left out: they tell when mail was collected.
+    """
     found = set(text.translate(_TO_WORDS).decode(errors="replace").split())
     if not text.isascii():
-        foreign = [word for word in found if not word.isascii()]
+        foreign = list(filterfalse(str.isascii, found))
         found.difference_update(foreign)
         plain = unicodedata.normalize("NFKC", " ".join(foreign)).casefold()
         for position, piece in enumerate(_UNSPACED.split(plain)):
@@ -69,6 +77,7 @@ def split_words(text: bytes) -> set[str]:
                 found.update(map(str.__add__, piece, piece[1:]) if piece[1:] else piece)
             else:
                 found.update(_NOT_A_LETTER.sub(_keep_marks, piece).split())
+    found -= _CALENDAR
     return found
 
 
