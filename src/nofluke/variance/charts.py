@@ -1,0 +1,81 @@
+"""The charts of an ANOVA."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import special, stats
+
+from nofluke.report.cells import number
+from nofluke.report.palette import BLUE, INK, ORANGE, RED
+from nofluke.report.plots import draw_strips, short_label
+from nofluke.stats.arrays import Floats, Ints
+from nofluke.variance.result import AnovaResult, Drawing, Source
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_DOTS = 600
+_EXTREMES = 20
+
+
+def _thinned(values: Floats, most: int = _MOST_DOTS) -> Ints:
+    """The positions, in rising order of value, of evenly spaced quantiles and the extremes."""
+    order = np.argsort(values, kind="stable")
+    if len(values) <= most:
+        return order
+    ends = np.arange(min(_EXTREMES, most // 10))
+    even = np.linspace(0, len(values) - 1, most).astype(int)
+    return np.asarray(order[np.unique(np.r_[ends, even, len(values) - 1 - ends])])
+
+
+def draw_groups(axes: "Axes", *, result: AnovaResult, shown: int) -> None:
+    groups = result.groups[:shown]
+    samples = result._drawing.samples[:shown]
+    dots = [values[np.sort(_thinned(values, max(_MOST_DOTS // shown, 30)))] for values in samples]
+    draw_strips(
+        axes, [group.name for group in groups], dots, label=short_label(result.response, 50)
+    )
+    # The strips mark the mean of the dots drawn, which thinning moves.
+    for line in list(axes.lines)[1::2]:
+        line.remove()
+    for position, group in enumerate(groups):
+        axes.plot(group.ci, [position] * 2, color=INK, linewidth=2.2)
+        axes.plot(group.mean, position, "D", color=INK, markersize=6)
+
+
+def draw_quantiles(axes: "Axes", *, drawing: Drawing) -> None:
+    rising = np.sort(drawing.residuals) / drawing.residuals.std()
+    kept = _thinned(rising)
+    expected = special.ndtri((kept + 0.625) / (len(rising) + 0.25))
+    axes.axline((0, 0), slope=1, color=INK, linewidth=0.9)
+    axes.plot(expected, rising[kept], "o", color=BLUE, markersize=4, alpha=0.6, mew=0)
+    axes.set(xlabel="Normal quantile", ylabel="Standardised residual")
+
+
+def draw_residuals(axes: "Axes", *, drawing: Drawing) -> None:
+    kept = _thinned(drawing.residuals)
+    axes.axhline(0, color=INK, linewidth=0.9)
+    axes.plot(
+        drawing.fitted[kept], drawing.residuals[kept], "o", color=BLUE, ms=4, alpha=0.5, mew=0
+    )
+    axes.set(xlabel="Fitted value", ylabel="Residual")
+
+
+def draw_f_density(axes: "Axes", *, source: Source, error_df: int) -> None:
+    critical, seen = source.f_critical or math.nan, source.statistic
+    seen = math.nan if seen is None else seen
+    in_view = seen <= 4 * critical
+    right = 1.15 * max(seen, 1.5 * critical) if in_view else 2 * critical
+    f = np.unique(np.r_[np.linspace(right / 200, right, 300), critical])
+    density = stats.f.pdf(f, source.df, error_df)
+    axes.plot(f, density, color=BLUE)
+    axes.fill_between(f, density, where=f >= critical, color=RED, alpha=0.3, linewidth=0)
+    axes.axvline(critical, color=RED, linestyle="--", label=f"critical F {number(critical).text}")
+    label = f"observed F {number(seen).text}"
+    if in_view:
+        axes.axvline(seen, color=ORANGE, linewidth=2, label=label)
+    elif not math.isnan(seen):
+        axes.plot(right, 0, ">", color=ORANGE, ms=9, clip_on=False, label=f"{label}, off the scale")
+    axes.set(xlabel="F", ylabel="Density", xlim=(0, right), ylim=(0, None))
+    axes.legend()

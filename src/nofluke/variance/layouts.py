@@ -1,0 +1,239 @@
+"""Read a long table, a wide table or plain arrays into a sample."""
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
+from nofluke.report.cells import count
+from nofluke.tables import Table
+from nofluke.tables.frames import as_frame, as_series
+from nofluke.variance.sample import Factor, Sample, without_offset
+
+_ID_WORDS = re.compile(
+    r"(?<![a-z])(id|subj|subject|participant|patient|person|user|animal|mouse|rat|chick|student"
+    r"|pupil|rater|individual|customer|respondent|seed|fold)s?(?![a-z])|编号|受试者|被试"
+)
+_SAFE_SIZES = (1e-70, 1e70)
+
+
+class _Columns:
+    """The columns of a file, frame or mapping, each converted only when it is asked for."""
+
+    def __init__(self, data: Any) -> None:
+        self._table = data if isinstance(data, Table) else None
+        self._held: dict[str, object] = {}
+        if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.columns.is_unique):
+            self._held = {str(name): values for name, values in data.items()}
+        elif self._table is None:
+            self._held = {column.name: column for column in as_frame(data)}
+        self.names = list(self._held if self._table is None else self._table.columns)
+        self._used: list[str] = []
+
+    def find(self, names: Sequence[str]) -> list[str]:
+        if self._table is not None:
+            return [found for name in names for found in self._table.find_all([str(name)])]
+        if absent := [name for name in names if str(name) not in self._held]:
+            raise unknown_name("column", absent[0], self.names)
+        return [str(name) for name in names]
+
+    def one(self, name: str) -> str:
+        return self.find([name])[0] if self._table is None else self._table.find(name)
+
+    def peek(self, name: str) -> pl.Series:
+        return (
+            as_series(self._held[name], name) if self._table is None else self._table.labels(name)
+        )
+
+    def labels(self, name: str) -> pl.Series:
+        self._used.append(name)
+        return self.peek(name)
+
+    def numbers(self, name: str) -> tuple[pl.Series, pl.Series | None]:
+        """A numeric column, and its decimal text if it came from a file."""
+        self._used.append(name)
+        if self._table is None:
+            column = self.peek(name)
+        else:
+            # The notes join the result's own warnings, to be issued once.
+            with warnings.catch_warnings(action="ignore", category=NoflukeWarning):
+                column = self._table.select([name]).to_series()
+        if column.dtype == pl.Boolean:
+            column = column.cast(pl.Int64)
+            return column, None if self._table is None else column.cast(pl.String)
+        if self._table is not None:
+            return column, self._table.decimal_text(name)
+        if not column.dtype.is_numeric():
+            example = listing(column.drop_nulls()[:1])
+            raise InputError(f"Column {name!r} must hold numbers, but has {example}.")
+        if column.dtype.is_float() and column.is_infinite().any():
+            raise InputError(f"Column {name!r} holds infinity. Drop those rows or make them NaN.")
+        return column, None
+
+    def notes(self) -> tuple[str, ...]:
+        return () if self._table is None else self._table.notes_for(self._used)
+
+    def unused_ids(self) -> list[str]:
+        """The columns not yet used whose names suggest a subject."""
+        return [name for name in self.names if name not in self._used and _names_an_id(name)]
+
+
+def _names_an_id(name: str) -> bool:
+    return bool(_ID_WORDS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+
+def read_sample(
+    data: Any, response: str | None, factors: Any, columns: Sequence[str] | None, subject: Any
+) -> Sample:
+    """Find the layout from the arguments that were given."""
+    if isinstance(data, str) or not hasattr(data, "__len__"):
+        raise InputError(
+            "data must be a table, a list of groups or an array of values; "
+            f"got {type(data).__name__}. Read a file with nofluke.read_table."
+        )
+    if _is_flat(data):
+        data, response, factors, subject = _from_arrays(data, response, factors, subject)
+    elif isinstance(data, list | tuple) and response is None:
+        data = {f"group {number}": group for number, group in enumerate(data, 1)}
+    source = _Columns(data)
+    names = source.find([] if factors is None else _listed(factors))
+    subject = None if subject is None else source.one(subject)
+    if response is not None:
+        if columns is not None:
+            raise InputError("Give response for a long table or columns for a wide one, not both.")
+        return _long(source, source.one(response), names, subject)
+    if names and columns is None:
+        raise InputError(f"Name the response: the numeric column among {listing(source.names)}.")
+    return _wide(source, None if columns is None else source.find(_listed(columns)), names, subject)
+
+
+def _listed(names: Any) -> list[str]:
+    return [str(names)] if isinstance(names, str | int) else list(names)
+
+
+def _is_flat(data: Any) -> bool:
+    if isinstance(data, list | tuple):
+        return not any(hasattr(item, "__len__") for item in data)
+    named = getattr(getattr(data, "dtype", None), "names", None)
+    return len(getattr(data, "shape", ())) == 1 and not named
+
+
+def _from_arrays(
+    values: Any, response: str | None, factors: Any, subject: Any
+) -> tuple[dict[str, object], str, list[str], str | None]:
+    if factors is None or isinstance(factors, str):
+        raise InputError("With one array of values, give factors: an array of each value's group.")
+    if not isinstance(factors, Mapping):
+        factors = {str(getattr(factors, "name", None) or "group"): factors}
+    response = response or str(getattr(values, "name", None) or "value")
+    table = {response: values, **factors, **({} if subject is None else {"subject": subject})}
+    _require_distinct([response, *factors, *([] if subject is None else ["subject"])])
+    return table, response, list(factors), None if subject is None else "subject"
+
+
+def _require_distinct(names: Sequence[str]) -> None:
+    if twice := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+        raise InputError(f"{listing(twice)} is named twice. Give each column one role.")
+
+
+def _require_one_length(columns: Sequence[pl.Series]) -> None:
+    if len({len(column) for column in columns}) > 1:
+        lengths = ", ".join(f"{column.name} has {len(column):,}" for column in columns)
+        raise InputError(f"The columns must have one value a row, but {lengths}.")
+
+
+def _long(source: _Columns, response: str, factors: list[str], subject: str | None) -> Sample:
+    if not factors:
+        others = listing(name for name in source.names if name != response)
+        raise InputError(f"Name a factor, the column that holds the groups: one of {others}.")
+    grouping = [*factors, *([] if subject is None else [subject])]
+    _require_distinct([response, *grouping])
+    numbers, text = source.numbers(response)
+    labels = [source.labels(name) for name in grouping]
+    _require_one_length([numbers, *labels])
+    kept = np.logical_and.reduce([column.is_not_null().to_numpy() for column in (numbers, *labels)])
+    notes = list(source.notes())
+    if not kept.all():
+        gaps = listing(column.name for column in (numbers, *labels) if column.null_count())
+        notes.append(f"Left out {count(int((~kept).sum()), 'row')} with no value for {gaps}.")
+    sample = _sample(numbers, text, labels, kept, subject is not None, notes)
+    for whole, used in zip(labels, sample.factors, strict=False):
+        if lost := [
+            name for name in Factor.of(whole.drop_nulls()).levels if name not in used.levels
+        ]:
+            sample = sample.noting(f"No rows are left of {listing(lost)} in {used.name!r}.")
+    if subject is not None:
+        return sample
+    ids = (source.peek(name) for name in source.unused_ids())
+    repeated = [
+        column.name
+        for column in ids
+        if len(column) == len(kept)
+        and 1 < (used_ids := column.filter(kept).drop_nulls()).n_unique() < len(used_ids)
+    ]
+    return replace(sample, repeated_ids=tuple(repeated))
+
+
+def _wide(
+    source: _Columns, chosen: list[str] | None, factors: list[str], subject: str | None
+) -> Sample:
+    grouping = [*factors, *([] if subject is None else [subject])]
+    labels = [source.labels(name) for name in grouping]
+    ids = [name for name in source.unused_ids() if chosen is None or name not in chosen]
+    # When every column has such a name, as in "seed 1", "seed 2", they are the groups.
+    if len(source.names) - len(ids) - len(grouping) < 2:
+        ids = []
+    names = chosen or [name for name in source.names if name not in (*grouping, *ids)]
+    _require_distinct([*names, *grouping])
+    if len(names) < 2:
+        raise InputError(f"There must be two groups or more to compare; got {len(names)}.")
+    if texts := [name for name in names if source.peek(name).dtype == pl.String and not chosen]:
+        raise InputError(
+            f"Column {texts[0]!r} holds text, so it is no group of a wide table. Name the groups "
+            "with columns (--columns), or for a long table give response and factors."
+        )
+    groups, digits = zip(*map(source.numbers, names), strict=True)
+    if labels:
+        _require_one_length([*groups, *labels])
+    kind = pl.Float64 if any(group.dtype.is_float() for group in groups) else pl.Int128
+    numbers = pl.concat([group.cast(kind) for group in groups]).alias("value")
+    text = None if digits[0] is None else pl.concat(digits)
+    title = "condition" if subject else "column" if "group" in grouping else "group"
+    group_of = pl.Series(title, np.repeat(names, list(map(len, groups))), dtype=pl.Enum(names))
+    labels = [group_of, *(pl.concat([column] * len(names)) for column in labels)]
+    kept = np.logical_and.reduce([column.is_not_null().to_numpy() for column in (numbers, *labels)])
+    notes = list(source.notes())
+    if empty := [group.name for group in groups if not group.count()]:
+        notes.append(f"Left out {listing(empty)}, with no values.")
+    if ids and not chosen:
+        notes.append(f"Left out {listing(ids)}, which seems to name the rows and not a group.")
+    sample = _sample(numbers, text, labels, kept, subject is not None, notes)
+    return replace(sample, repeated_ids=() if subject else tuple(ids))
+
+
+def _sample(
+    numbers: pl.Series,
+    text: pl.Series | None,
+    labels: list[pl.Series],
+    kept: Any,
+    has_subject: bool,
+    notes: list[str],
+) -> Sample:
+    if not kept.any():
+        used = listing(column.name for column in (numbers, *labels))
+        raise InputError(f"No rows have a value in each of {used}.")
+    values, offset = without_offset(
+        numbers.filter(kept), None if text is None else text.filter(kept)
+    )
+    if not (spread := np.ptp(values)):
+        raise InputError(f"{numbers.name!r} is the same in every row, so no groups can differ.")
+    if not _SAFE_SIZES[0] < spread < _SAFE_SIZES[1]:
+        raise InputError(f"{numbers.name!r} spans {spread:.2g}; rescale it to a more usual size.")
+    factors = [Factor.of(column.filter(kept)) for column in labels]
+    subject = factors.pop() if has_subject else None
+    return Sample(numbers.name, values, offset, tuple(factors), subject, len(values), tuple(notes))

@@ -1,0 +1,142 @@
+"""One factor, and independent rows."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nofluke.errors import InputError, listing
+from nofluke.report.cells import joined
+from nofluke.stats import group_pairs, group_tests
+from nofluke.stats.arrays import Floats
+from nofluke.stats.group_tests import f_outcome, moments_of
+from nofluke.stats.moments import brown_forsythe_f, welch_f
+from nofluke.stats.outcome import Outcome
+from nofluke.stats.skewed_welch import skewed_welch
+from nofluke.variance.assumptions import Checks, check_cells, sizes_agree
+from nofluke.variance.parts import RESIDUAL, Findings, Options, error_row, name_pairs, pairable
+from nofluke.variance.result import Test
+from nofluke.variance.sample import Sample
+
+_FEWEST_DRAWS, _USUAL_DRAWS, _MOST_DRAWS = 499, 9_999, 1_000_000
+_DRAWN_VALUES = 20_000_000
+_SHUFFLED_ROWS = 20_000
+_STRONG_SKEW, _SMALL_GROUP = 1.0, 30
+
+
+class OneWay:
+    def __init__(self, sample: Sample, options: Options) -> None:
+        self.cells, self._ids, self._options = sample.factors[0], sample.repeated_ids, options
+        if len(self.cells.levels) == len(sample.values):
+            raise InputError(
+                f"Each level of {self.cells.name!r} has one row, so there is no variation within "
+                "groups to compare with. Name a factor whose values repeat."
+            )
+
+    def residuals(self, values: Floats) -> Floats:
+        return group_tests.deviations(values, self.cells.codes)
+
+    def check(self, values: Floats) -> Checks:
+        return check_cells(values, self.residuals(values), self.cells, self._ids)
+
+    def analyse(self, values: Floats, checks: Checks) -> Findings:
+        groups = group_tests.split_by(values, self.cells.codes)
+        found = Findings()
+        classic = self.tabulate(groups, found)
+        found.tests.append(self.conclude(groups, classic, checks, found))
+        found.extras["welch"] = f_outcome(welch_f(moments_of(groups)))
+        found.extras["kruskal"] = group_tests.kruskal_wallis(groups)
+        if len(values) <= _SHUFFLED_ROWS or self._options.resamples:
+            draws, rng = self._draws(len(values)), np.random.default_rng(self._options.random_state)
+            found.extras["permutation"] = group_tests.permutation_test(groups, draws, rng)
+            found.method.append(("Permutation test", f"{draws:,} shuffles"))
+        if pairable([self.cells], found):
+            self._compare_pairs(groups, found)
+        found.method.append(("Seed", str(self._options.random_state)))
+        return found
+
+    def tabulate(self, groups: Sequence[Floats], found: Findings) -> Outcome:
+        moments = moments_of(groups)
+        rows, means = int(moments.count.sum()), moments.relative_means()
+        between = math.fsum(moments.count * (means - moments.count @ means / rows) ** 2)
+        within = error_row(RESIDUAL, rows - len(groups), math.fsum(moments.squares))
+        test = found.add_term(
+            self.cells.name, len(groups) - 1, between, within, self._options.alpha
+        )
+        found.table.append(within)
+        return test
+
+    def conclude(
+        self, groups: Sequence[Floats], classic: Outcome, checks: Checks, found: Findings
+    ) -> tuple[Test, Outcome]:
+        """Choose the test. Passing the checks is weak evidence, so F also needs equal sizes."""
+        sizes = np.array([len(values) for values in groups], dtype=float)
+        usable = [values for values in groups if len(values) > 1]
+        varying = sum(bool(np.ptp(values)) for values in usable)
+        if len(usable) < 2 or not varying:
+            found.reason = (
+                "The classic F test decides, since the groups' spreads cannot be compared."
+            )
+            if varying:
+                found.warnings.append(
+                    "Only one group has more than one row, and its spread is assumed for all."
+                )
+            return "classic", classic
+        doubts = [
+            doubt
+            for doubt, settled in [
+                ("the variances look unequal", checks.variances_agree),
+                ("the values do not look normal", checks.normality.assumption.holds),
+                ("the groups differ in size", sizes_agree(sizes)),
+            ]
+            if not settled
+        ]
+        if not doubts and len(usable) == len(groups):
+            found.reason = (
+                "The classic F test decides, since the groups are alike in size and spread and "
+                "the residuals look normal."
+            )
+            return "classic", classic
+        if single := [name for name, n in zip(self.cells.levels, sizes, strict=True) if n == 1]:
+            found.warnings.append(
+                f"The conclusion leaves out {listing(single, 5)}: one row shows no spread."
+            )
+        if varying < len(usable):
+            found.reason = (
+                "The Brown-Forsythe test decides: it allows unequal variances, and unlike "
+                "Welch's it allows a group that does not vary."
+            )
+            return "brown_forsythe", f_outcome(brown_forsythe_f(moments_of(usable)))
+        draws = self._draws(int(np.minimum(sizes, 100).sum()))
+        test = skewed_welch(usable, draws, np.random.default_rng(self._options.random_state))
+        found.method.append(("Allowance for skew", f"{draws:,} simulated data sets"))
+        found.reason = (
+            f"Welch's ANOVA decides, since {joined(doubts)}. It needs no equal variances, and "
+            "its p-value is calibrated for the skew in the data."
+        )
+        skewed = abs(checks.normality.skewness) > _STRONG_SKEW
+        fragile = skewed and not checks.variances_agree and sizes.min() < _SMALL_GROUP
+        if fragile and self._options.alpha / 10 < test.p_value < self._options.alpha:
+            found.warnings.append(
+                "With small, strongly skewed groups of unequal spread, a p-value this near alpha "
+                "may still be too small. Collect more rows, or try a transform (--transform auto)."
+            )
+        return "welch_skew", test
+
+    def _draws(self, values_each: int) -> int:
+        """Enough to resolve alpha, and otherwise as many as take a moment."""
+        affordable = min(max(_DRAWN_VALUES // values_each, _FEWEST_DRAWS), _USUAL_DRAWS)
+        needed = min(math.ceil(20 / self._options.alpha), _MOST_DRAWS)
+        return self._options.resamples or max(affordable, needed)
+
+    def _compare_pairs(self, groups: Sequence[Floats], found: Findings) -> None:
+        moments, alpha, extras = moments_of(groups), self._options.alpha, found.extras
+        extras["tukey"] = name_pairs(self.cells, group_pairs.tukey(moments, alpha), alpha)
+        extras["games_howell"] = name_pairs(
+            self.cells, group_pairs.games_howell(moments, alpha), alpha
+        )
+        extras["dunn"] = name_pairs(self.cells, group_pairs.dunn(groups), alpha)
+        if found.tests[0][0] == "classic":
+            found.leading_pairs.append(("Tukey", extras["tukey"]))
+        else:
+            found.leading_pairs.append(("Games-Howell", extras["games_howell"]))
