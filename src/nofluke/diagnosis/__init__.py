@@ -1,6 +1,15 @@
 """What should I do next? Thresholds, curves, slices and mistakes, and one report of them all."""
 
+from nofluke.diagnosis.curves.learning import learning_curve
+from nofluke.diagnosis.curves.validation import validation_curve
 from nofluke.diagnosis.slices.finding import find_slices
+from nofluke.diagnosis.thresholds.classifier import ThresholdClassifier
 from nofluke.diagnosis.thresholds.tuning import tune_threshold
 
-__all__ = ["find_slices", "tune_threshold"]
+__all__ = [
+    "ThresholdClassifier",
+    "find_slices",
+    "learning_curve",
+    "tune_threshold",
+    "validation_curve",
+]

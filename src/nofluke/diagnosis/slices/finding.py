@@ -4,17 +4,16 @@ import math
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from nofluke.diagnosis.dependence import Dependence
+from nofluke.diagnosis.estimate import mean_of, share_of
 from nofluke.diagnosis.inputs import finite_numbers, require_count
 from nofluke.diagnosis.slices import view
 from nofluke.diagnosis.slices.conditions import facets_of
 from nofluke.diagnosis.slices.result import Slice, Slices
 from nofluke.diagnosis.slices.search import Finding, Search
 from nofluke.errors import InputError, require_share
-from nofluke.stats.arrays import Floats, Interval, Ints
-from nofluke.stats.proportions import wilson
+from nofluke.stats.arrays import Floats, Ints
 from nofluke.tables.frames import as_frame
 
 _FEW_UNITS = 10
@@ -102,6 +101,7 @@ def _describe(
     if not findings:
         return ()
     rest = float(losses[~np.any([finding.mask for finding in findings], axis=0)].mean())
+    interval = share_of if _are_mistakes(losses) else mean_of
     slices, counted = [], np.zeros(len(losses), dtype=bool)
     for finding in findings:
         mask, candidate = finding.mask, finding.candidate
@@ -113,7 +113,7 @@ def _describe(
                 rows=int(mask.sum()),
                 share=float(mask.mean()),
                 loss=float(losses[mask].mean()),
-                ci=_interval(losses[mask], inside, alpha, _are_mistakes(losses)),
+                ci=interval(losses[mask], inside, alpha).ci,
                 rest_loss=rest,
                 gain=float((losses[mask & ~counted] - rest).sum() / len(losses)),
                 p_adjusted=math.exp(-candidate.strength),
@@ -123,19 +123,6 @@ def _describe(
         )
         counted |= mask
     return tuple(slices)
-
-
-def _interval(losses: Floats, units: Ints | None, alpha: float, mistakes: bool) -> Interval:
-    rows, mean = len(losses), float(losses.mean())
-    plain = wilson(float(losses.sum()), rows, alpha) if mistakes else (mean, mean)
-    if mistakes and units is None:
-        return plain
-    codes = np.arange(rows) if units is None else np.unique(units, return_inverse=True)[1]
-    pulls = np.bincount(codes, losses - mean) / rows
-    df = max(len(pulls) - 1, 1)
-    reach = float(special.stdtrit(df, 1 - alpha / 2) * np.sqrt(pulls @ pulls * (df + 1) / df))
-    low, high = min(mean - reach, plain[0]), max(mean + reach, plain[1])
-    return (max(low, 0.0), min(high, 1.0)) if mistakes else (low, high)
 
 
 def _cautions(losses: Floats, units: Ints | None, searched: int, min_rows: int) -> list[str]:

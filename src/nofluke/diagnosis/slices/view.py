@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from nofluke.diagnosis.estimate import interval_name
 from nofluke.diagnosis.slices.result import Slice, Slices
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Items, Number, Warnings
@@ -75,7 +74,7 @@ def evidence(result: Slices) -> list[Block]:
         Chart(
             f"The {name} of each slice",
             lambda axes: draw_intervals(axes, intervals, label=name.capitalize(), reference=rest),
-            caption=f"With {interval_name(result.alpha)}s. The line marks the rows in no slice.",
+            caption=f"With {cells.interval_header(result.alpha)}s. The line marks the rows in no slice.",
             height=rows_height(len(slices)),
         ),
     ]

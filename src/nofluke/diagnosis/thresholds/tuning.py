@@ -123,7 +123,11 @@ def choose_threshold(
         rows=len(actual),
         positives=int(actual.sum()),
         alpha=alpha,
-        warnings=(*reversed_scores(target, scores), *doubts, *_cautions(target, threshold, score)),
+        warnings=(
+            *reversed_scores(target, scores),
+            *doubts,
+            *_cautions(target, threshold, score, bool(doubts)),
+        ),
         _goal=goal,
         _apparent=(float(_RATES[0](seen)), float(_RATES[1](seen)), float(_RATES[2](seen))),
         _trace=_trace(sweep, goal),
@@ -196,7 +200,7 @@ def _doubts(limit: Limit, seen: Cells, expected: Estimate, alpha: float) -> list
     return []
 
 
-def _cautions(target: Target, threshold: float, score: Estimate) -> list[str]:
+def _cautions(target: Target, threshold: float, score: Estimate, doubted: bool) -> list[str]:
     cautions, rarer = [], int(target.counts.argmin())
     if math.isnan(score.value):
         cautions.append(
@@ -206,7 +210,7 @@ def _cautions(target: Target, threshold: float, score: Estimate) -> list[str]:
     elif target.counts[rarer] < _FEW_OF_A_CLASS:
         rows = count(int(target.counts[rarer]), "row")
         cautions.append(f"The threshold rests on only {rows} of {target.label(rarer)!r}.")
-    if math.isinf(threshold):
+    if math.isinf(threshold) and not doubted:
         rows = "no row" if threshold > 0 else "every row"
         cautions.append(f"The best choice flags {rows}: the scores do not help with this goal.")
     return cautions

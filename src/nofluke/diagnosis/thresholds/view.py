@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from nofluke.diagnosis.dependence import Dependence
-from nofluke.diagnosis.estimate import Estimate, interval_name, with_interval
+from nofluke.diagnosis.estimate import Estimate, with_interval
 from nofluke.diagnosis.thresholds.goals import Goal
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.metrics.target import Label
@@ -84,7 +84,7 @@ def evidence(choice: ThresholdChoice, *, detail: bool = False) -> list[Block]:
     return [
         Grid(
             f"At the threshold {spell(choice.threshold)}",
-            ["Measure", "New rows", interval_name(choice.alpha), "Tuning rows"],
+            ["Measure", "New rows", cells.interval_header(choice.alpha), "Tuning rows"],
             rows,
             note="The tuning rows flatter the threshold, since it was chosen on them.",
             detail=detail,

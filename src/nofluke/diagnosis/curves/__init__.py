@@ -1,0 +1,1 @@
+"""Scores against the training size, or against one parameter."""

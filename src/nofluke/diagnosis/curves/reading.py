@@ -1,0 +1,145 @@
+"""Read verdicts off a model's fits at several sizes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nofluke.diagnosis.curves import words
+from nofluke.diagnosis.curves.extrapolation import Extrapolation
+from nofluke.diagnosis.curves.points import SizePoint, mean_over_splits, point, training_scores
+from nofluke.diagnosis.curves.result import Fit, Forecaster, LearningCurve, MoreData
+from nofluke.diagnosis.curves.subsets import SubsetFits
+from nofluke.diagnosis.estimate import Estimate
+from nofluke.diagnosis.study import Study
+from nofluke.errors import InputError
+from nofluke.fitting.splits import generator
+from nofluke.inference.default_test import default_test
+from nofluke.inference.evaluation import Evaluation
+from nofluke.inference.scores import Scores, score_folds
+
+_MARGIN = 0.01
+_MULTIPLES = (1, 2, 4, 10)
+# Without a target, the fit is poor if the training rows leave this share of the baseline's error.
+_POOR_FIT = 0.1
+_STREAM = 62
+
+
+def default_margin(study: Study, evaluation: Evaluation) -> float:
+    """0.01. An error in the target's own units gets 1% of the baseline's error instead."""
+    name, baseline = study.metric.name, abs(evaluation.baseline.mean)
+    has_units = study.data.target.is_regression and name.startswith("neg_") and baseline > 0
+    return _MARGIN * baseline if has_units else _MARGIN
+
+
+def scores_by_size(study: Study, fits: SubsetFits, name: str) -> list[Scores]:
+    return [score_folds(study.metric, study.data.target, folds) for folds in fits.records[name]]
+
+
+def read_curve(
+    study: Study,
+    fits: SubsetFits,
+    evaluation: Evaluation,
+    name: str,
+    margin: float | None,
+    target: float | None,
+) -> LearningCurve:
+    records, rows, alpha = fits.records[name], study.data.rows, study.alpha
+    scores = scores_by_size(study, fits, name)
+    points = tuple(
+        SizePoint(rows=round(size), **vars(point(study, held_out, folds)))
+        for size, held_out, folds in zip(fits.sizes.tolist(), scores, records, strict=True)
+    )
+    margin = default_margin(study, evaluation) if margin is None else margin
+    forecaster = Forecaster(_extrapolate(study, fits, scores), points[0].rows, rows, alpha)
+    gains = forecaster.curves.gains(rows, 2 * rows)
+    middle, low, high = np.quantile(gains, [0.5, alpha, 1 - alpha]).tolist()
+    gain = Estimate(middle, (low, high))
+    gap = Estimate(
+        *mean_over_splits(study, training_scores(study, records[-1]) - scores[-1].by_split)
+    )
+    baseline = evaluation.baseline.mean
+    more_data = _more_data(gain, margin)
+    fit = _fit(points[-1], gap, margin, target, baseline, study.metric.bounds[1])
+    needed = None if target is None else forecaster.rows_for(target)
+    return LearningCurve(
+        answer=words.curve_answer(more_data, gain, margin, study.metric.name, needed),
+        model=name,
+        rows=rows,
+        scoring=study.metric.name,
+        positive=study.data.target.positive_label,
+        score=points[-1].score,
+        ci=points[-1].ci,
+        baseline=baseline,
+        points=points,
+        more_data=more_data,
+        gain=gain,
+        margin=margin,
+        fit=fit,
+        gap=gap,
+        forecasts=tuple(forecaster.at(multiple * rows) for multiple in _MULTIPLES),
+        target=needed,
+        alpha=alpha,
+        fits=fits.whole.counts,
+        warnings=tuple(_cautions(study, evaluation, name, more_data)),
+        _forecaster=forecaster,
+        _bounds=study.metric.bounds,
+        _facts=study.facts,
+    )
+
+
+def _extrapolate(study: Study, fits: SubsetFits, scores: Sequence[Scores]) -> Extrapolation:
+    table = np.column_stack([size.by_split for size in scores])
+    table = table[np.isfinite(table).all(axis=1)]
+    if len(table) < 2:
+        raise InputError(
+            f"A learning curve needs {study.metric.name} on at least two splits, but has it on "
+            f"{len(table)}. Use more splits, larger test folds, or another metric."
+        )
+    # Folds differ in size, so the plain mean is moved to the one that the points report.
+    table += np.array([size.mean for size in scores]) - table.mean(axis=0)
+    errors = np.array([default_test(size, study.design).standard_error for size in scores])
+    rng = generator(study.seed, _STREAM)
+    return Extrapolation(
+        fits.sizes, table, errors, study.plan.test_to_train, study.metric.bounds, rng
+    )
+
+
+def _more_data(gain: Estimate, margin: float) -> MoreData:
+    if gain.ci[1] < margin:
+        return "does_not_help"
+    return "helps" if gain.ci[0] > 0 and gain.value >= margin else "unclear"
+
+
+def _fit(
+    last: SizePoint,
+    gap: Estimate,
+    margin: float,
+    target: float | None,
+    baseline: float,
+    perfect: float,
+) -> Fit:
+    if math.isnan(gap.value):
+        return "unknown"
+    variance = gap.ci[0] > 0 and gap.value >= 2 * margin
+    if target is None:
+        left = perfect - last.training_score
+        bias = math.isfinite(left) and left > _POOR_FIT * (perfect - baseline)
+    elif last.score >= target:
+        return "neither"
+    else:
+        bias = last.training_score < target
+        variance = variance or not bias
+    if bias:
+        return "both" if variance else "high_bias"
+    return "high_variance" if variance else "neither"
+
+
+def _cautions(study: Study, evaluation: Evaluation, name: str, more_data: MoreData) -> list[str]:
+    lead = default_test(evaluation.scores[name] - evaluation.baseline, study.design)
+    if more_data == "helps" or lead.interval(study.alpha)[0] > 0:
+        return []
+    return [
+        f"{name} is not shown to beat the baseline. A curve can lie flat until there are enough "
+        "rows to find a pattern at all, and no forecast can foresee that."
+    ]

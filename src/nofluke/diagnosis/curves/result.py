@@ -1,0 +1,203 @@
+"""What `learning_curve` and `validation_curve` return."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal
+
+import numpy as np
+
+from nofluke.diagnosis.curves.extrapolation import Extrapolation
+from nofluke.diagnosis.curves.points import SizePoint, ValuePoint
+from nofluke.diagnosis.estimate import Estimate
+from nofluke.errors import InputError, NoflukeWarning, unknown_name
+from nofluke.fitting.run import FitCounts
+from nofluke.inference.verdicts import Pair
+from nofluke.metrics.target import Label
+from nofluke.report.blocks import Block
+from nofluke.report.result import Result
+from nofluke.stats.arrays import Interval
+
+MoreData = Literal["helps", "does_not_help", "unclear"]
+Fit = Literal["high_bias", "high_variance", "both", "neither", "unknown"]
+Reach = Literal["reached", "within_reach", "unclear", "out_of_reach"]
+
+HORIZON = 100
+_FAR = 16
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """The score to expect after training on `rows` rows."""
+
+    rows: int
+    score: float
+    ci: Interval
+
+
+@dataclass(frozen=True)
+class RowsNeeded:
+    """The training rows that would reach `target`; infinite beyond 100 times those at hand."""
+
+    target: float
+    reach: Reach
+    rows: float
+    ci: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    """Answers questions from the draws of one curve."""
+
+    curves: Extrapolation
+    smallest: int
+    at_hand: int
+    alpha: float
+
+    def at(self, rows: float) -> Forecast:
+        levels = [0.5, self.alpha / 2, 1 - self.alpha / 2]
+        score, low, high = np.quantile(self.curves.scores(rows), levels).tolist()
+        return Forecast(round(rows), score, (low, high))
+
+    def rows_for(self, target: float) -> RowsNeeded:
+        grid = np.geomspace(self.smallest, HORIZON * self.at_hand, 160)
+        grid = np.union1d(grid.round(), [self.at_hand])
+        lines = np.array([(f.ci[1], f.score, f.ci[0]) for f in map(self.at, grid)]).T
+        # From where the curve stays above the target: a lucky small size does not count.
+        stays = np.minimum.accumulate(lines[:, ::-1], axis=1)[:, ::-1] >= target
+        least, rows, most = (float(grid[one.argmax()]) if one.any() else math.inf for one in stays)
+        reach: Reach = "out_of_reach" if math.isinf(least) else "unclear"
+        if math.isfinite(rows):
+            reach = "reached" if rows <= self.at_hand else "within_reach"
+        return RowsNeeded(target, reach, rows, (least, most))
+
+
+def check_target(target: object, scoring: str, bounds: Interval) -> None:
+    if not isinstance(target, Real) or not math.isfinite(target):
+        raise InputError(f"The target score must be a number, such as 0.9; got {target!r}.")
+    if not bounds[0] <= float(target) <= bounds[1]:
+        remedy = "Errors are negated, so that higher is better: give a negative number."
+        raise InputError(
+            f"{scoring} lies between {bounds[0]:g} and {bounds[1]:g}, so it cannot reach "
+            f"{target}. {remedy if bounds[1] == 0 else 'Give a target score in that range.'}"
+        )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LearningCurve(Result):
+    """One model's scores against the training size.
+
+    `gain` is what doubling the rows would add, with one-sided bounds; `more_data` judges it
+    against `margin`. `fit` names the model's trouble, and `gap` is its training score minus its
+    validation score. `forecasts` are for 1, 2, 4 and 10 times the rows.
+    """
+
+    _title = "Learning curve"
+
+    answer: str
+    model: str
+    rows: int
+    scoring: str
+    positive: Label | None
+    score: float
+    ci: Interval
+    baseline: float
+    points: tuple[SizePoint, ...]
+    more_data: MoreData
+    gain: Estimate
+    margin: float
+    fit: Fit
+    gap: Estimate
+    forecasts: tuple[Forecast, ...]
+    target: RowsNeeded | None
+    alpha: float
+    fits: FitCounts
+    _forecaster: Forecaster
+    _bounds: Interval
+    _facts: tuple[tuple[str, str], ...]
+
+    def forecast(self, n_rows: int) -> Forecast:
+        """The score to expect from `n_rows` training rows like these."""
+        smallest, size = self.points[0].rows, n_rows if isinstance(n_rows, Real) else math.nan
+        if not smallest <= size < math.inf:
+            raise InputError(
+                f"n_rows must be a number from {smallest:,}, the smallest size that was fitted; "
+                f"got {n_rows!r}."
+            )
+        if n_rows > _FAR * self.rows:
+            message = f"A forecast for over {_FAR} times the rows at hand is a rough guide only."
+            warnings.warn(message, NoflukeWarning, stacklevel=2)
+        return self._forecaster.at(n_rows)
+
+    def rows_needed(self, target: float) -> RowsNeeded:
+        """The training rows that would reach the score `target`, or that it is out of reach."""
+        check_target(target, self.scoring, self._bounds)
+        return self._forecaster.rows_for(target)
+
+    def _blocks(self) -> Sequence[Block]:
+        from nofluke.diagnosis.curves.view import curve_blocks
+
+        return curve_blocks(self)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class LearningCurves(Result):
+    """Several models' curves, best first.
+
+    `matters_more` compares the best model on half the rows with the weakest on all of them;
+    `trade` is that difference.
+    """
+
+    _title = "Learning curves"
+
+    answer: str
+    curves: tuple[LearningCurve, ...]
+    matters_more: Literal["data", "algorithm", "unclear"]
+    trade: Estimate | None
+    rows: int
+    scoring: str
+    fits: FitCounts
+
+    def curve(self, model: str) -> LearningCurve:
+        """The curve of the model with this name."""
+        for curve in self.curves:
+            if curve.model == model:
+                return curve
+        raise unknown_name("model", model, [curve.model for curve in self.curves])
+
+    def _blocks(self) -> Sequence[Block]:
+        from nofluke.diagnosis.curves.view import curves_blocks
+
+        return curves_blocks(self)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ValidationCurve(Result):
+    """Scores against one parameter.
+
+    `best` is the value with the highest score, and `contenders` are those not shown to be worse.
+    `pairs` are corrected for their number.
+    """
+
+    _title = "Validation curve"
+
+    answer: str
+    parameter: str
+    rows: int
+    scoring: str
+    positive: Label | None
+    points: tuple[ValuePoint, ...]
+    best: object
+    contenders: tuple[object, ...]
+    pairs: tuple[Pair, ...]
+    alpha: float
+    fits: FitCounts
+    _verdicts: tuple[str, ...]
+    _facts: tuple[tuple[str, str], ...]
+
+    def _blocks(self) -> Sequence[Block]:
+        from nofluke.diagnosis.curves.view import validation_blocks
+
+        return validation_blocks(self)

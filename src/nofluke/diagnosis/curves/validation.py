@@ -1,0 +1,129 @@
+"""Which value of one parameter is best, and can the others be told from it?"""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from sklearn.base import clone
+
+from nofluke.diagnosis.curves import words
+from nofluke.diagnosis.curves.points import ValuePoint, point
+from nofluke.diagnosis.curves.result import ValidationCurve
+from nofluke.diagnosis.study import begin, is_several
+from nofluke.errors import InputError, listing, unknown_name
+from nofluke.fitting.models import Estimator
+from nofluke.fitting.plans import CrossValidation
+from nofluke.fitting.run import Execution, StorePath, run_fits
+from nofluke.inference.evaluation import evaluate
+from nofluke.inference.verdicts import Rules, find_pair
+from nofluke.metrics.metric import Scoring
+
+
+def validation_curve(
+    model: Estimator,
+    X: object,
+    y: object,
+    *,
+    parameter: str,
+    values: Iterable[object],
+    scoring: Scoring = "auto",
+    margin: float | None = None,
+    correction: str = "holm",
+    cv: CrossValidation = None,
+    groups: object = None,
+    time: object = None,
+    gap: int = 0,
+    pos_label: object = None,
+    alpha: float = 0.05,
+    random_state: int = 0,
+    n_jobs: int | None = -1,
+    store: StorePath = None,
+    scheduler: object = None,
+    progress: bool | None = None,
+) -> ValidationCurve:
+    """Score a model against one of its parameters, on the training and the held-out rows.
+
+    Parameters
+    ----------
+    model : estimator
+    X, y
+        The rows and the target.
+    parameter : str
+        As in ``set_params``. In a pipeline, ``"C"`` will do if only one step has it.
+    values : iterable
+        Two or more values to try.
+    scoring, margin, correction, cv, groups, time, gap, pos_label, alpha, random_state
+        As in `compare`.
+    n_jobs, store, scheduler, progress
+        As in `compare`.
+
+    Returns
+    -------
+    ValidationCurve
+    """
+    rules = Rules(alpha, margin, correction)
+    path, settings = _path(model, parameter), _settings(parameter, values)
+    study = begin(
+        {name: clone(model).set_params(**{path: value}) for name, value in settings.items()},
+        X,
+        y,
+        scoring=scoring,
+        cv=cv,
+        groups=groups,
+        time=time,
+        gap=gap,
+        pos_label=pos_label,
+        alpha=alpha,
+        random_state=random_state,
+        execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
+    )
+    models, data, plan, metric = study.models, study.data, study.plan, study.metric
+    fits = run_fits(models, data, plan.splits, study.execution, training=True, probes=metric.probes)
+    evaluation = evaluate(models, data, plan, fits, metric)
+    scores = evaluation.scores
+    best = max(scores, key=lambda name: scores[name].mean)
+    pairs = evaluation.pairs(itertools.combinations(scores, 2), rules)
+    verdicts = {n: "best" if n == best else find_pair(pairs, n, best).verdict for n in scores}
+    curve = ValidationCurve(
+        answer="",
+        parameter=parameter,
+        rows=data.rows,
+        scoring=metric.name,
+        positive=data.target.positive_label,
+        points=tuple(
+            ValuePoint(value=settings[name], **vars(point(study, scores[name], fits.records[name])))
+            for name in scores
+        ),
+        best=settings[best],
+        contenders=tuple(settings[name] for name in scores if verdicts[name] != "worse"),
+        pairs=pairs,
+        alpha=alpha,
+        fits=fits.counts,
+        warnings=evaluation.warnings,
+        _verdicts=tuple(verdicts.values()),
+        _facts=(*study.facts, ("Verdicts", rules.describe(len(pairs)))),
+    )
+    return replace(curve, answer=words.validation_answer(curve))._warn()
+
+
+def _path(model: Any, parameter: str) -> str:
+    if is_several(model) or isinstance(model, type) or not hasattr(model, "get_params"):
+        raise InputError("A validation curve needs one estimator with get_params and set_params.")
+    known = model.get_params()
+    nested = [path for path in known if path.endswith(f"__{parameter}")]
+    if parameter in known or len(nested) == 1:
+        return parameter if parameter in known else str(nested[0])
+    if nested:
+        raise InputError(f"{parameter!r} could be {listing(nested)}. Give the full name.")
+    raise unknown_name("parameter", parameter, known)
+
+
+def _settings(parameter: str, values: Iterable[object]) -> dict[str, object]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"values must be a list of values to try; got {values!r}.")
+    plain = [value.item() if hasattr(value, "item") else value for value in values]
+    settings = {f"{parameter}={value!r}": value for value in plain}
+    if len(settings) < max(len(plain), 2):
+        raise InputError(f"values must hold two or more values, each once; got {plain!r}.")
+    return settings
