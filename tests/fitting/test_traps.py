@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_wine
+
+from nofluke.fitting.dataset import prepare
+from nofluke.fitting.traps import find_traps
+
+ROWS = 300
+RNG = np.random.default_rng(0)
+Y = RNG.integers(0, 2, ROWS)
+CLEAN = {"size": RNG.normal(size=ROWS) + Y, "colour": RNG.choice(list("rgb"), ROWS)}
+
+
+def traps(X, y=Y, **options):
+    return find_traps(prepare(X, y, **options))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize(
+    ("name", "values", "words"),
+    [
+        ("n", np.arange(ROWS), "row number"),
+        ("code", [f"c{i}" for i in RNG.permutation(ROWS)], "row number"),
+        ("outcome", np.array(["no", "yes"])[Y], "gives the target away"),
+        ("refund", Y * RNG.uniform(1, 9, ROWS), "gives the target away"),
+        ("closed", np.where(Y, RNG.random(ROWS), np.nan), "gives the target away"),
+        ("patient_id", RNG.integers(0, 40, ROWS), "repeated id"),
+        ("visit", np.arange(ROWS) // 5, "repeated id"),
+    ],
+)
+def test_a_trap_is_named(frame, name, values, words):
+    (warning,) = traps(frame({**CLEAN, name: values}))
+    assert words in warning and repr(name) in warning
+
+
+def test_a_leak_in_regression():
+    y = RNG.normal(size=ROWS)
+    assert "'x1'" in traps(np.c_[CLEAN["size"], np.exp(y)], y)[0]
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_diabetes, load_digits, load_wine])
+def test_clean_tables_get_no_warning(load):
+    assert traps(*load(return_X_y=True)) == []
+
+
+def test_the_time_and_groups_that_were_given_are_no_trap():
+    order = np.arange(ROWS)
+    assert traps(pl.DataFrame({**CLEAN, "day": order}), time=order) == []
+    assert traps(pl.DataFrame({**CLEAN, "user": order // 5}), groups=order // 5) == []
+
+
+@pytest.mark.parametrize(
+    "form", [np.asarray, sparse.csr_array, lambda X: [f"a b c {a} {b}" for a, b in X]]
+)
+def test_duplicates_are_counted_unless_groups_keep_them_together(form):
+    source = np.r_[np.arange(ROWS - 30), np.arange(30)]
+    X = form(RNG.normal(size=(ROWS, 2))[source])
+    assert traps(X)[0].startswith("30 of 300 rows duplicate")
+    assert traps(X, groups=source) == []
+
+
+def test_coarse_columns_repeat_by_chance():
+    assert traps(RNG.integers(0, 3, (ROWS, 4))) == []
