@@ -1,0 +1,1 @@
+"""How good are these predictions, class by class or residual by residual?"""

@@ -1,0 +1,1 @@
+"""Error analysis by hand: export the mistakes, tag them, tally the tags."""

@@ -1,0 +1,115 @@
+"""List a model's mistakes, worst first."""
+
+import numpy as np
+import polars as pl
+
+from nofluke.diagnosis.inputs import reversed_scores
+from nofluke.diagnosis.mistakes.result import Mistake, Mistakes, Source
+from nofluke.diagnosis.mistakes.suspects import suspect_labels
+from nofluke.diagnosis.predictions import Predictions, read_predictions
+from nofluke.errors import InputError
+from nofluke.report.cells import count
+from nofluke.stats.arrays import Floats, Ints
+from nofluke.tables.frames import as_frame
+
+_LISTED = 20
+
+
+def find_mistakes(
+    X: object,
+    y: object,
+    predicted: object,
+    *,
+    scores: object = None,
+    task: str = "auto",
+    pos_label: object = None,
+    groups: object = None,
+    time: object = None,
+    random_state: int = 0,
+) -> Mistakes:
+    """Rank the mistakes, to export and tag, and point out the labels that are likely wrong.
+
+    Parameters
+    ----------
+    X : frame, array or list of text
+        The rows as a person would want to read them. They need not be the model's input.
+    y, predicted : array-like
+        The true values, and held-out predictions of them.
+    scores : array-like, optional
+        Probabilities or decision values: a column a class, or one for the positive class.
+        Without them, wrong classes cannot be ranked and no label is suspected.
+    task : {"auto", "classification", "regression"}
+    pos_label : label, optional
+        The class that a single column of scores is for. By default the rarer one.
+    groups, time : array-like, optional
+        As in `compare`. A tally of these mistakes allows for them.
+    random_state : int
+        Seed for exporting a sample.
+
+    Returns
+    -------
+    Mistakes
+    """
+    held_out = read_predictions(y, predicted, scores, task, pos_label, groups, time)
+    frame, rows = as_frame(X), len(held_out.predicted)
+    if frame.height != rows:
+        raise InputError(f"X has {frame.height:,} rows but y has {rows:,}. Give one value a row.")
+    found = rank_mistakes(frame, np.arange(rows), held_out, random_state)
+    if held_out.scores is not None and (positive := held_out.target.positive) is not None:
+        found = found._with_warnings(reversed_scores(held_out.target, held_out.scores[:, positive]))
+    return found._warn()
+
+
+def rank_mistakes(
+    frame: pl.DataFrame, given: Ints, held_out: Predictions, seed: int, numbers: Ints | None = None
+) -> Mistakes:
+    """`given` holds each prediction's position in `frame`, and `numbers` each row's name there."""
+    target, severity, suspects = held_out.target, _severity(held_out), suspect_labels(held_out)
+    numbers = given if numbers is None else numbers[given]
+    wrong = np.flatnonzero(held_out.losses)
+    # Without scores all tie, and the file's order would bias the first hundred.
+    wrong = np.random.default_rng(seed).permutation(wrong)
+    order = wrong[np.argsort(-severity[wrong], kind="stable")]
+    show = float if target.is_regression else target.label
+    worst = tuple(
+        Mistake(
+            int(numbers[row]),
+            show(target.values[row]),
+            show(held_out.predicted[row]),
+            float(severity[row]),
+            bool(suspects[row]),
+        )
+        for row in order[:_LISTED]
+    )
+    rows = frame[given] if frame.width else frame
+    return Mistakes(
+        answer=_answer(held_out, len(order), int(suspects.sum())),
+        rows=len(given),
+        count=len(order),
+        worst=worst,
+        suspects=tuple(numbers[order[suspects[order]]].tolist()),
+        _source=Source(rows, numbers, held_out, severity, suspects, order, seed, given, len(frame)),
+    )
+
+
+def _severity(held_out: Predictions) -> Floats:
+    """The lead of the predicted class over the true one."""
+    if held_out.target.is_regression:
+        return held_out.losses
+    if held_out.scores is None:
+        return np.full(len(held_out.predicted), np.nan)
+    rows = np.arange(len(held_out.predicted))
+    return held_out.scores[rows, held_out.predicted] - held_out.scores[rows, held_out.target.values]
+
+
+def _answer(held_out: Predictions, mistakes: int, suspects: int) -> str:
+    losses = held_out.losses
+    if not mistakes:
+        return f"There are no mistakes in {count(len(losses), 'row')}."
+    if held_out.target.is_regression:
+        tenth = np.sort(losses)[-max(len(losses) // 10, 1) :]
+        answer = f"The worst {len(tenth):,} of {len(losses):,} rows hold "
+        answer += f"{tenth.sum() / losses.sum():.0%} of the absolute error."
+    else:
+        answer = f"{count(mistakes, 'mistake')} in {len(losses):,} rows ({losses.mean():.1%})."
+    return f"{answer} {count(suspects, 'label')} may be wrong." if suspects else answer

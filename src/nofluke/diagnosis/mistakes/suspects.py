@@ -1,0 +1,46 @@
+"""Which mistakes look more like a wrong label than a wrong prediction?"""
+
+import numpy as np
+from scipy import stats
+
+from nofluke.diagnosis.predictions import Predictions
+from nofluke.stats.arrays import Bools, Floats
+
+# Where classes overlap, a row on the wrong side is just a hard row.
+_LEAST_SEPARATION = 0.85
+_FEWEST_OF_A_CLASS = 10
+_FAR_OUT = 10.0
+_ROWS_A_BAND = 100
+_MOST_BANDS = 10
+
+
+def suspect_labels(held_out: Predictions) -> Bools:
+    if held_out.target.is_regression:
+        return _far_out(held_out.target.values - held_out.predicted, held_out.predicted)
+    suspects = np.zeros(len(held_out.predicted), dtype=bool)
+    if held_out.scores is None:
+        return suspects
+    truth = held_out.target.values
+    for code, scores in enumerate(held_out.scores.T):
+        own = truth == code
+        if min(own.sum(), (~own).sum()) < _FEWEST_OF_A_CLASS:
+            continue
+        if _separation(own, scores) >= _LEAST_SEPARATION:
+            # It looks more like this class than half of the class's own rows do.
+            suspects |= ~own & (held_out.predicted == code) & (scores >= np.median(scores[own]))
+    return suspects
+
+
+def _separation(own: Bools, scores: Floats) -> float:
+    """The ROC AUC, from the mean rank."""
+    return float((stats.rankdata(scores)[own].mean() - (own.sum() + 1) / 2) / (~own).sum())
+
+
+def _far_out(residuals: Floats, predicted: Floats) -> Bools:
+    """Errors many times the usual one, both overall and among similar predictions."""
+    sizes = np.abs(residuals - np.median(residuals))
+    bands = int(np.clip(len(sizes) // _ROWS_A_BAND, 1, _MOST_BANDS))
+    usual = np.empty(len(sizes))
+    for band in np.array_split(np.argsort(predicted, kind="stable"), bands):
+        usual[band] = max(sizes[band].mean(), sizes.mean())
+    return np.asarray((sizes > _FAR_OUT * usual) & (residuals != 0))

@@ -1,0 +1,214 @@
+"""Which tag is worth the work?"""
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from nofluke.diagnosis.dependence import Dependence
+from nofluke.diagnosis.estimate import share_of
+from nofluke.diagnosis.inputs import finite_numbers
+from nofluke.diagnosis.mistakes import view
+from nofluke.diagnosis.mistakes.result import Mistakes, TagCount, Tally
+from nofluke.diagnosis.mistakes.sheet import TAG_PREFIX, WEIGHT
+from nofluke.diagnosis.mistakes.tags import Rule, Rules, near_spellings, tag_rows
+from nofluke.errors import InputError, require_share, unknown_name
+from nofluke.stats.arrays import Bools, Floats, Ints
+from nofluke.tables import Table, read_table
+from nofluke.tables.frames import as_frame
+
+_MOST_TAGS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """Rows to tag. `weights` are their shares of all error: 0 if right, None if unknown."""
+
+    names: Sequence[str]
+    column: Callable[[str], pl.Series]
+    weights: Floats | None
+    dependence: Dependence
+    given: Ints
+    given_rows: int
+    is_sheet: bool = True
+
+
+def tally_mistakes(
+    mistakes: object,
+    tags: Rules | None = None,
+    *,
+    groups: object = None,
+    time: object = None,
+    alpha: float = 0.05,
+) -> Tally:
+    """Count mistakes by tag, to see which kind is worth the work.
+
+    Parameters
+    ----------
+    mistakes : path, frame or Mistakes
+        A sheet with a row a mistake, or the result of `find_mistakes` to tally all of them.
+    tags : dict or list of column names, optional
+        For each family of tags, such as "kind": a column's name; a function from a row, as a
+        dict, to a tag, several tags, a boolean or None; or such values, one a row. By default,
+        the sheet's columns that start with ``tag:``.
+    groups, time : column name or array-like, optional
+        As in `compare`. By default, those that `find_mistakes` was given.
+    alpha : float
+        Intervals cover ``1 - alpha``.
+
+    Returns
+    -------
+    Tally
+    """
+    require_share("alpha", alpha)
+    rows = _rows(read_table(mistakes) if isinstance(mistakes, str | os.PathLike) else mistakes)
+    weights = np.ones(len(rows.given)) if rows.weights is None else rows.weights
+    wrong = weights > 0
+    if not wrong.any():
+        raise InputError("There are no mistakes to tally.")
+    dependence = rows.dependence
+    if groups is not None or time is not None:
+        parts = (None if part is None else _values(rows, part) for part in (groups, time))
+        dependence = Dependence.of(len(wrong), *parts)
+    units = dependence.take(wrong).units
+    masks, warnings = _masks(rows, _rules(rows, tags), wrong)
+    counts = []
+    for (family, tag), mask in masks.items():
+        share = share_of(mask[wrong], units, alpha, weights[wrong])
+        counts.append(
+            TagCount(
+                family=family,
+                tag=tag,
+                mistakes=int(mask[wrong].sum()),
+                share=share.value,
+                ci=share.ci,
+                gain=math.nan if rows.weights is None else float(weights[mask].sum()),
+                share_of_rows=math.nan if rows.is_sheet else float(mask.mean()),
+            )
+        )
+    counts.sort(key=lambda one: (-one.share, one.family, one.tag))
+    untagged = int((wrong & ~np.any(list(masks.values()), axis=0)).sum())
+    if rows.is_sheet and untagged > wrong.sum() / 2:
+        warnings.append(
+            f"{untagged:,} of {wrong.sum():,} mistakes have no tag, which lowers every share. "
+            "Delete the rows that you did not review."
+        )
+    ordered = [masks[one.family, one.tag][wrong] for one in counts]
+    rivals = [
+        one.tag
+        for one, mask in zip(counts[1:], ordered[1:], strict=True)
+        if one.family == counts[0].family or one.family == one.tag
+        if not _leads(ordered[0], mask, weights[wrong], units, alpha)
+    ]
+    return Tally(
+        answer=view.tally_answer(counts[0], rivals, int(wrong.sum()), bool(np.ptp(weights[wrong]))),
+        tags=tuple(counts),
+        mistakes=int(wrong.sum()),
+        untagged=untagged,
+        alpha=alpha,
+        warnings=tuple(warnings),
+    )._warn()
+
+
+def _leads(one: Bools, other: Bools, weights: Floats, units: Ints | None, alpha: float) -> bool:
+    """A sign test: among the mistakes with just one of two tags, is it mostly the first?"""
+    differ = one != other
+    if not differ.any():
+        return False
+    inside = None if units is None else units[differ]
+    return share_of(one[differ], inside, alpha, weights[differ]).ci[0] > 0.5
+
+
+def _rows(mistakes: object) -> _Rows:
+    if isinstance(mistakes, Mistakes):
+        source = mistakes._source
+        losses, frame = source.held_out.losses, source.frame
+        weights, dependence = losses / (losses.sum() or 1), source.held_out.dependence
+        kept = (source.given, source.given_rows)
+        return _Rows(frame.columns, _getter(frame), weights, dependence, *kept, is_sheet=False)
+    if isinstance(mistakes, Table):
+        names, column, size = list(mistakes.columns), mistakes.labels, len(mistakes)
+    else:
+        frame = as_frame(mistakes)
+        names, column, size = frame.columns, _getter(frame), frame.height
+    shares = None
+    if WEIGHT in names:
+        shares = finite_numbers(column(WEIGHT), f"The column {WEIGHT!r}", size)
+        if shares.min(initial=0) < 0 or shares.sum() > 1.01:
+            raise InputError(
+                f"The column {WEIGHT!r} must hold shares that add up to at most 1. Tally one "
+                "exported sheet at a time, or delete that column."
+            )
+    return _Rows(names, column, shares, Dependence(), np.arange(size), size)
+
+
+def _getter(frame: pl.DataFrame) -> Callable[[str], pl.Series]:
+    def column(name: str) -> pl.Series:
+        if name not in frame.columns:
+            raise unknown_name("column", name, frame.columns)
+        return frame.get_column(name)
+
+    return column
+
+
+def _rules(rows: _Rows, tags: Rules | None) -> Mapping[str, Rule]:
+    if isinstance(tags, Mapping):
+        return tags
+    if tags is None:
+        tags = [name for name in rows.names if name.casefold().startswith(TAG_PREFIX)]
+        if not tags:
+            raise InputError(
+                f"No column starts with {TAG_PREFIX!r}. Add one such as '{TAG_PREFIX} kind', or "
+                "name the columns that hold the tags (tags=, or --tags)."
+            )
+    names = [tags] if isinstance(tags, str) else tags
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise InputError("tags must be column names, or a dict such as {'kind': function}.")
+    families = {_family(name): name for name in names}
+    return families if len(families) == len(set(names)) else {name: name for name in names}
+
+
+def _family(column: str) -> str:
+    is_tag = column.casefold().startswith(TAG_PREFIX)
+    return (column[len(TAG_PREFIX) :].strip() or "tag") if is_tag else column
+
+
+def _values(rows: _Rows, rule: object) -> list[object]:
+    if isinstance(rule, str):
+        return rows.column(rule).to_list()
+    if callable(rule):
+        return list(map(rule, pl.DataFrame(map(rows.column, rows.names)).iter_rows(named=True)))
+    values = list(rule) if hasattr(rule, "__iter__") else [rule]
+    if len(values) != rows.given_rows:
+        raise InputError(
+            f"Got {len(values):,} values for {rows.given_rows:,} rows. Give one for each row."
+        )
+    return [values[row] for row in rows.given]
+
+
+def _masks(
+    rows: _Rows, rules: Mapping[str, Rule], wrong: Bools
+) -> tuple[dict[tuple[str, str], Bools], list[str]]:
+    masks, warnings = {}, []
+    for family, rule in rules.items():
+        cells = _values(rows, rule)
+        if len(set(map(str, cells))) > _MOST_TAGS:
+            raise InputError(
+                f"{family!r} has over {_MOST_TAGS:,} different values, too many to be tags. "
+                "Sort them into a few kinds first."
+            )
+        typed = rows.is_sheet and isinstance(rule, str)
+        found = tag_rows(str(family), cells, typed=typed)
+        masks |= {(str(family), tag): mask for tag, mask in found.items() if mask[wrong].any()}
+        warnings += near_spellings(list(found)) if typed else []
+    if not masks:
+        raise InputError(
+            "No mistake has a tag yet. Write tags such as 'phishing' in the tag columns, with "
+            "commas between several, and save the sheet."
+            if rows.is_sheet
+            else "No mistake has any of these tags. Try other tags."
+        )
+    return masks, warnings

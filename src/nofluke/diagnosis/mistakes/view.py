@@ -1,0 +1,101 @@
+"""Mistakes and tallies in words, tables and a chart."""
+
+import math
+from collections.abc import Sequence
+
+from nofluke.diagnosis.mistakes.result import Mistakes, TagCount, Tally
+from nofluke.metrics.target import Label
+from nofluke.report.blocks import Answer, Block, Cell, Chart, Grid, Span, Warnings
+from nofluke.report.cells import count, interval_header, joined, number, percent
+from nofluke.report.plots import IntervalRow, draw_intervals, rows_height
+from nofluke.tables.kinds import kind_of
+
+_SHOWN_MISTAKES = 10
+_SHOWN_TAGS = 15
+_EXCERPT = 70
+
+
+def mistakes_blocks(result: Mistakes) -> list[Block]:
+    return [Answer(result.answer), *worst_grid(result), Warnings(result.warnings)]
+
+
+def worst_grid(result: Mistakes, *, detail: bool = False) -> list[Block]:
+    source = result._source
+    amounts = source.held_out.target.is_regression
+    text = next((column for column in source.frame if kind_of(column) == "text"), None)
+
+    def show(value: Label) -> Cell:
+        return number(float(value)) if amounts else str(value)
+
+    rows: list[list[Cell]] = []
+    for mistake, position in zip(result.worst[:_SHOWN_MISTAKES], source.order, strict=False):
+        rows.append([str(mistake.row), show(mistake.actual), show(mistake.predicted)])
+        rows[-1] += [number(mistake.severity), "yes" * mistake.suspect_label]
+        if text is not None:
+            cell = text[int(position)] or ""
+            rows[-1].append(cell[:_EXCERPT] + "…" * (len(cell) > _EXCERPT))
+    columns = ["Row", "Actual", "Predicted", "Severity", "Suspect"]
+    meaning = "the absolute error" if amounts else "the wrong class's lead in score"
+    note = f"Severity is {meaning}. Suspect marks a label that may itself be wrong."
+    columns += [] if text is None else [text.name]
+    return [Grid("The worst mistakes", columns, rows, note, detail=detail)] if rows else []
+
+
+def _name(tag: TagCount) -> str:
+    return tag.tag if tag.tag == tag.family else f"{tag.family}: {tag.tag}"
+
+
+def tally_answer(top: TagCount, rivals: Sequence[str], mistakes: int, weighted: bool) -> str:
+    part = f"{top.share:.0%}{' of their error' * weighted}, {top.ci[0]:.0%} to {top.ci[1]:.0%}"
+    parts = [
+        f"Work on {_name(top)!r} first: {top.mistakes:,} of {count(mistakes, 'mistake')} ({part})."
+    ]
+    if not math.isnan(top.gain):
+        parts.append(f"Mending those would remove {top.gain:.0%} of all the error.")
+    if top.share_of_rows >= top.ci[0]:
+        parts.append(f"It is common among all rows too ({top.share_of_rows:.0%}).")
+    if rivals:
+        named = [repr(tag) for tag in rivals[:3]] + [f"{len(rivals) - 3} more"] * (len(rivals) > 3)
+        parts.append(f"Its lead over {joined(named)} could be chance.")
+    return " ".join(parts)
+
+
+def tally_blocks(result: Tally) -> list[Block]:
+    return [Answer(result.answer), *tally_evidence(result), Warnings(result.warnings)]
+
+
+def tally_evidence(result: Tally) -> list[Block]:
+    shown = result.tags[:_SHOWN_TAGS]
+    intervals = [IntervalRow(_name(tag), tag.share, tag.ci) for tag in shown]
+    rest = result.tags[_SHOWN_TAGS:]
+    return [
+        _tally_grid("Mistakes by tag", shown, result, detail=False),
+        *([_tally_grid("Rarer tags", rest, result, detail=True)] if rest else []),
+        Chart(
+            "Each tag's share",
+            lambda axes: draw_intervals(axes, intervals, label="Share of the tallied error"),
+            height=rows_height(len(shown)),
+        ),
+    ]
+
+
+def _tally_grid(title: str, tags: Sequence[TagCount], result: Tally, *, detail: bool) -> Grid:
+    columns = ["Tag", "Mistakes", "Share", interval_header(result.alpha)]
+    rows: list[list[Cell]] = [
+        [
+            _name(tag),
+            tag.mistakes,
+            percent(tag.share, 0),
+            Span(*tag.ci, f"{tag.ci[0]:.0%} to {tag.ci[1]:.0%}"),
+        ]
+        for tag in tags
+    ]
+    note = f"A mistake can have several tags; {result.untagged:,} of {result.mistakes:,} have none."
+    if not math.isnan(tags[0].share_of_rows):
+        columns.append("Of all rows")
+        rows = [[*row, percent(tag.share_of_rows)] for row, tag in zip(rows, tags, strict=True)]
+    elif not math.isnan(tags[0].gain):
+        columns.append("Of all error")
+        rows = [[*row, percent(tag.gain)] for row, tag in zip(rows, tags, strict=True)]
+        note += " Shares speak for the rows in the sheet, and the worst mistakes may be atypical."
+    return Grid(title, columns, rows, note, detail=detail)
