@@ -67,3 +67,6 @@ class ScoresLayout:
             "score_column": score,
         }
         return arguments, table.notes
+
+
+WIDE = ScoresLayout()

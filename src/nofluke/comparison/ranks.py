@@ -15,10 +15,10 @@ from nofluke.report.blocks import Block
 from nofluke.report.cells import count
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Floats, Interval
+from nofluke.stats.fold_tests import signed_rank
 from nofluke.stats.friedman import critical_difference, friedman, iman_davenport, rank_rows
 from nofluke.stats.multiplicity import CORRECTIONS, adjust
 from nofluke.stats.outcome import Outcome
-from nofluke.stats.signed_rank import shift_estimate, shift_interval, signed_rank
 
 _FEWEST_FOR_FRIEDMAN = 6
 
@@ -164,8 +164,8 @@ def _pairs(
                 wins=int(np.sum(sign * gap > 0)),
                 ties=ties,
                 losses=int(np.sum(sign * gap < 0)),
-                difference=shift_estimate(gap),
-                ci=shift_interval(gap, alpha),
+                difference=test.estimate,
+                ci=test.interval(alpha),
                 statistic=test.statistic,
                 p_value=test.p_value,
                 p_adjusted=p_adjusted,

@@ -190,7 +190,9 @@ def _from_wide(frame: pl.DataFrame, models: Sequence[str] | None) -> ScoreTable:
         odd += [name for name in words if name != frame.columns[0] and role_of(name) is None]
         if odd:
             notes.append(f"Did not take {listing(odd)} for scores. To choose, give --models.")
-    labels = {c.name: _texts(c) for c in frame if c.name not in names and _is_label(c)}
+    labels = {
+        c.name: _texts(c) for c in frame if c.name not in names and _is_label(c) and c.count()
+    }
     values = np.array([_numbers(frame[name]) for name in names]).reshape(len(names), frame.height)
     return ScoreTable(tuple(names), values.T, labels, tuple(notes))
 

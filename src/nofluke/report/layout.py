@@ -21,7 +21,7 @@ class Column:
 
     def tone(self, row: int) -> str:
         """How to colour a verdict; empty for any other cell."""
-        return _TONES.get(self.texts[row], "") if self.name.lower() == "verdict" else ""
+        return _TONES.get(self.texts[row].rstrip("*"), "") if self.name.lower() == "verdict" else ""
 
 
 def columns_of(grid: Grid) -> list[Column]:

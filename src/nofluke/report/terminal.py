@@ -49,8 +49,10 @@ def print_error(message: str) -> None:
 
 
 def _console(stream: TextIO) -> Console:
-    console = Console(file=stream, force_jupyter=False, highlight=False)
-    console.width = max(min(console.width, _WIDEST), 20) if console.is_terminal else _PLAIN_WIDTH
+    # rich draws into a buffer, so that a table keeps its shape whatever the stream's encoding.
+    probe = Console(file=stream, force_jupyter=False)
+    console = Console(file=io.StringIO(), force_terminal=probe.is_terminal, force_jupyter=False)
+    console.width = max(min(probe.width, _WIDEST), 20) if console.is_terminal else _PLAIN_WIDTH
     return console
 
 

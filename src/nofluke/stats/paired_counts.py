@@ -1,9 +1,12 @@
 """Tests of right and wrong answers that several models gave on the same rows."""
 
-import numpy as np
-from scipy import special
+from dataclasses import dataclass
 
-from nofluke.stats.arrays import Bools
+import numpy as np
+from scipy import optimize, special
+
+from nofluke.stats.arrays import Bools, Interval
+from nofluke.stats.evidence import Evidence
 from nofluke.stats.outcome import Outcome
 
 
@@ -21,6 +24,49 @@ def mcnemar_chi_square(only_a: float, only_b: float, *, corrected: bool = True) 
         return Outcome(0.0, 1.0, 1)
     statistic = (abs(only_a - only_b) - corrected) ** 2 / (only_a + only_b)
     return Outcome(statistic, float(special.chdtrc(1, statistic)), 1)
+
+
+def mcnemar_evidence(only_a: int, only_b: int, rows: int) -> Evidence:
+    """The exact test, with the interval for the difference in accuracy that agrees with it."""
+    test, interval = mcnemar_exact(only_a, only_b), _Melded(only_a, only_b, rows).interval
+    # The lead in rows is the statistic, so that it changes sign with the order of the models.
+    return Evidence((only_a - only_b) / rows, float(only_a - only_b), test.p_value, None, interval)
+
+
+@dataclass(frozen=True)
+class _Melded:
+    """Fay and Lumbard's (2021) interval.
+
+    The difference is the share of rows in dispute, times 2w - 1, where w is the share of those
+    that a wins. Each factor has an exact beta bound, and the two are melded into one.
+    """
+
+    only_a: int
+    only_b: int
+    rows: int
+
+    def interval(self, alpha: float) -> Interval:
+        low = self._lowest(self.only_a, self.only_b, alpha / 2)
+        return (low, 0.0 - self._lowest(self.only_b, self.only_a, alpha / 2))
+
+    def _lowest(self, wins: int, losses: int, tail: float) -> float:
+        disputed, agreed = wins + losses, self.rows - wins - losses
+        if wins == 0:
+            return -float(special.betaincinv(disputed + 1, agreed, 1 - tail)) if agreed else -1.0
+        # Fewer disputes shrink a positive bound, and more of them deepen a negative one.
+        positive = special.betainc(wins, losses + 1, 0.5) < tail
+        shape = (disputed, agreed + 1) if positive else (disputed + 1, agreed)
+        nodes = np.linspace(-7, 7, 141)
+        weights = special.softmax(-(nodes**2) / 2)
+        shares = (
+            special.betaincinv(*shape, special.ndtr(nodes)) if shape[1] else np.ones(len(nodes))
+        )
+
+        def excess(difference: float) -> float:
+            won = np.clip((1 + difference / shares) / 2, 0, 1)
+            return float(weights @ special.betainc(wins, losses + 1, won)) - tail
+
+        return float(optimize.brentq(excess, -1, 1, xtol=1e-14))
 
 
 def cochran_q(correct: Bools) -> Outcome:

@@ -1,0 +1,118 @@
+"""``nofluke predictions``"""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from nofluke.cli.output import Output
+from nofluke.cli.problem import Problem
+from nofluke.cli.reading import Reading, TableFile
+from nofluke.errors import InputError, listing
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
+_NAMES_A_ROW = re.compile(r"(?i)(.*[ _])?id|index|row|fold|split|序号")
+_MOST_CLASSES = 1000
+
+
+def predictions(
+    file: TableFile,
+    /,
+    *,
+    target: str,
+    models: _Names = (),
+    drop: _Names = (),
+    groups: str | None = None,
+    pos_label: str | None = None,
+    scoring: str = "auto",
+    test: str = "auto",
+    alpha: float = 0.05,
+    margin: float | None = None,
+    correction: str = "holm",
+    resamples: int = 1000,
+    seed: int = 0,
+    output: Output = Output(),
+    reading: Reading = Reading(),
+) -> None:
+    """Compare trained models by what they predicted for the same held-out rows.
+
+    Parameters
+    ----------
+    file
+        Table with the true values, and a column of labels, scores or amounts for each model.
+        Columns named MODEL_CLASS, one for each class, are one model's probabilities.
+    target
+        Column of true values.
+    models
+        Columns of predictions; comma-separated or repeated. By default, all the others.
+    drop
+        Columns to leave out; comma-separated or repeated.
+    groups
+        Column whose rows are not independent, such as a patient or a school.
+    pos_label
+        The positive class, and the one that the scores are for.
+    scoring
+        Metric, such as accuracy, f1, roc_auc or rmse.
+    test
+        auto, mcnemar, delong, delong-t, bootstrap or influence.
+    alpha
+        Level of the tests.
+    margin
+        Largest difference in score that does not matter.
+    correction
+        For the number of pairs: holm, bonferroni, bh or none.
+    resamples
+        Size of the bootstrap.
+    seed
+        Seed of the bootstrap.
+    """
+    output.check(file)
+    table = reading.read(file)
+    roles = table.find_all([name for name in (target, groups) if name is not None])
+    chosen, dropped = table.find_all(models), table.find_all(drop)
+    if clash := [name for name in chosen if name in roles]:
+        raise InputError(f"{listing(clash)} holds no predictions. Take it out of --models.")
+    others = [] if chosen else [name for name in table.columns if name not in roles + dropped]
+    ids = [name for name in others if _NAMES_A_ROW.fullmatch(name)]
+    data = Problem(
+        target=target, features=models, drop=(*drop, *ids), groups=groups, pos_label=pos_label
+    ).load(table)
+    notes = [f"Did not take {listing(ids)} for predictions. To choose, give --models."] * bool(ids)
+    from nofluke.comparison.predictions import compare_predictions
+
+    result = compare_predictions(
+        _by_model(data.X, data.y),
+        data.y,
+        scoring=scoring,
+        test=test,
+        groups=data.groups,
+        pos_label=data.pos_label,
+        alpha=alpha,
+        margin=margin,
+        correction=correction,
+        n_resamples=resamples,
+        random_state=seed,
+    )
+    output.show(result, [*data.notes, *notes])
+
+
+def _by_model(frame: "pl.DataFrame", y: "pl.Series") -> dict[str, object]:
+    """A column a model, except that a full set of MODEL_CLASS columns is one model."""
+    models: dict[str, object] = {column.name: column for column in frame}
+    classes = sorted(y.unique().to_list())
+    if not 1 < len(classes) <= _MOST_CLASSES:
+        return models
+    ending = re.compile(rf"(.+)([_:. ]){re.escape(str(classes[0]))}")
+    for match in filter(None, map(ending.fullmatch, frame.columns)):
+        names = [f"{match[1]}{match[2]}{label}" for label in classes]
+        if all(name in models and frame[name].dtype.is_numeric() for name in names):
+            shares = frame.select(names)
+            # model_1 and model_2 may be two models; probabilities add up to one.
+            totals = shares.drop_nulls().sum_horizontal()
+            if ((totals - 1).abs() < 0.02).all() and match[1] not in models:
+                models = {name: column for name, column in models.items() if name not in names}
+                models[match[1]] = shares.to_numpy()
+    return models

@@ -1,0 +1,67 @@
+"""``nofluke scores``"""
+
+from nofluke.cli.output import Output
+from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.scores_layout import WIDE, ScoresLayout
+
+
+def scores(
+    file: TableFile,
+    /,
+    *,
+    folds: int | None = None,
+    test_size: float | None = None,
+    seeds: bool = False,
+    test: str = "auto",
+    scoring: str | None = None,
+    lower_is_better: bool = False,
+    alpha: float = 0.05,
+    margin: float | None = None,
+    correction: str = "holm",
+    layout: ScoresLayout = WIDE,
+    output: Output = Output(),
+    reading: Reading = Reading(),
+) -> None:
+    """Compare models by scores that you already have, and list those that tie with the best.
+
+    Parameters
+    ----------
+    file
+        Table with a row a fold (or seed) and a column a model, or a search's cv_results_.
+    folds
+        The rows are (repeated) cross-validation with this many folds.
+    test_size
+        The rows are random splits that each test this share of the data.
+    seeds
+        The rows are training seeds on one split.
+    test
+        corrected-t, bayesian, 5x2cv-t, 5x2cv-f, wilcoxon, kfold-t or resampled-t. With --seeds:
+        welch, paired-t or wilcoxon.
+    scoring
+        Metric to read from cv_results_ that hold several. Otherwise, a name to show.
+    lower_is_better
+        The scores are errors or losses.
+    alpha
+        Level of the tests.
+    margin
+        Largest difference in score that does not matter.
+    correction
+        For the number of pairs: holm, bonferroni, bh or none.
+    """
+    output.check(file)
+    arguments, notes = layout.load(reading.read(file))
+    from nofluke.comparison.scores import compare_scores
+
+    result = compare_scores(
+        **arguments,
+        folds=folds,
+        test_size=test_size,
+        seeds=seeds,
+        test=test,
+        scoring=scoring,
+        lower_is_better=lower_is_better,
+        alpha=alpha,
+        margin=margin,
+        correction=correction,
+    )
+    output.show(result, notes)
