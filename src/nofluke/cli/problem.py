@@ -48,7 +48,7 @@ class Problem:
     time
         Column of dates or numbers; models then train on the past only.
     gap
-        With --time, rows to leave out between training and testing.
+        With --time, distinct times to leave out between training and testing.
     pos_label
         The positive class. By default the rarer one.
     """

@@ -20,7 +20,8 @@ _FOLDS = 5
 class Encoder(Protocol):
     """`features` pairs each output's name with the column that it comes from."""
 
-    features: list[tuple[str, str]]
+    @property
+    def features(self) -> list[tuple[str, str]]: ...
 
     def fit_transform(self, frame: pl.DataFrame) -> Block: ...
 

@@ -43,7 +43,8 @@ def parse_specs(entries: Iterable[str]) -> list[Spec]:
 
 
 def _spec(name: str, path: str | None, pieces: list[str]) -> Spec:
-    settings, written = {}, []
+    settings: dict[str, object] = {}
+    written = []
     for piece in pieces:
         setting = _SETTING.fullmatch(piece)
         if setting is None or not setting[2].strip():

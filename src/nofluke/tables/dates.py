@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import polars as pl
 
@@ -56,6 +57,8 @@ _WHOLE_MONTHS = (
     rf"{_MONTH}/{_YEAR}",
 )
 _MAY_BE_DATE = r"[0-9][-/.年년 ]|[-/ ][0-9]{2}|[0-9]\p{L}{3}[0-9]"
+# Exact time stamps are all distinct, so their usual spelling gets a quicker way.
+_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?$"
 _SAMPLE = 200
 
 
@@ -72,7 +75,10 @@ def check_date_format(date_format: str | None) -> None:
     if date_format is None:
         return
     try:
-        pl.Series(["1"]).str.to_datetime(date_format, strict=False)
+        pl.Series([datetime(2024, 1, 31, tzinfo=UTC)]).dt.to_string(
+            date_format.replace("%#z", "%z")
+        )
+        pl.Series(["1"]).str.to_datetime(date_format.replace(".%f", "%.f"), strict=False)
         usable = bool(re.search("%[YyFDs]", date_format))
     except pl.exceptions.PolarsError:
         usable = False
@@ -85,7 +91,9 @@ def check_date_format(date_format: str | None) -> None:
 def read_formatted_dates(cells: Cells, date_format: str) -> Column | None:
     """The column as dates, if nearly all of it is in the user's format."""
     cells = cells.without(MISSING_NUMBER)
-    values = cells.text.str.to_datetime(date_format, time_unit="us", strict=False)
+    # Python's strptime writes a fraction of a second as .%f, and polars as %.f.
+    pattern = date_format.replace(".%f", "%.f")
+    values = cells.text.str.to_datetime(pattern, time_unit="us", strict=False)
     if getattr(values.dtype, "time_zone", None):
         values = values.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     # %Y also takes '24' as the year 24, and %Y%m%d takes many a plain number.
@@ -108,6 +116,11 @@ def read_dates(cells: Cells, hints: DateHints) -> Column | None:
         return None
     if _parse(sample, (*_CLEAR, *_ORDERS.values(), *_WHOLE_MONTHS)).count() <= len(sample) / 2:
         return None
+    if present.str.contains(_ISO).all():
+        spaced = cells.text.str.replace("T", " ", literal=True)
+        values = spaced.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
+        if values.count() == len(present):
+            return _finish(values)
     distinct = present.unique()
     values = _parse(distinct, _CLEAR)
     notes: tuple[str, ...] = ()

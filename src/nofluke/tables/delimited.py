@@ -75,7 +75,10 @@ def _other_quotings(text: str, dialect: _Dialect) -> Iterator[tuple[str, _Dialec
     """Padding after a closing quote, backslashes before quotes, and quotes that are plain text."""
     if '\\"' in text:
         yield re.sub(r'\\(?!["\\])', r"\\\\", text), replace(dialect, escape="\\")
-    yield re.sub(rf'" +(?=[{re.escape(dialect.separator)}\n])', '"', text), dialect
+    end = re.escape(dialect.separator) + r"\n"
+    yield re.sub(rf'" +(?=[{end}])', '"', text), dialect
+    opening_quotation = rf'(?<![^{end}])"[^"{end}]+" +[^ "{end}][^{end}]*'
+    yield re.sub(opening_quotation, lambda m: '"' + m[0].replace('"', '""') + '"', text), dialect
     if dialect.separator == "\t" and '"' not in text[: text.index("\n")]:
         yield text, replace(dialect, quoted=False)
 
@@ -153,6 +156,11 @@ def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) 
         rows = (record for record in _records(text, dialect, limits) if record[0] >= start)
         split = _split_irregular(rows, len(names), limits)
     cells, lines, short = split
+    if '"' in rest and (line := _swallowing_line(rest, cells, lines, dialect.separator)):
+        notes.append(
+            f"A quoted cell on line {line} runs over several lines that each look like a row. "
+            "If they are rows, remove the stray quote."
+        )
     grid = drop_footers(
         build_grid(
             names, cells, lines, limits, unit="line", separator=dialect.separator, notes=notes
@@ -165,6 +173,18 @@ def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) 
         )
         return replace(grid, notes=(*grid.notes, note))
     return grid
+
+
+def _swallowing_line(
+    text: str, cells: pl.DataFrame, lines: pl.Series, separator: str
+) -> int | None:
+    """Where two stray quotes may have made one cell of the rows between them."""
+    if cells.width < 2 or text.count("\n") <= cells.height:
+        return None
+    if any(line.count(separator) < cells.width - 1 for line in _lines(text) if line.strip()):
+        return None
+    broken = cells.select(pl.any_horizontal(pl.all().str.contains("\n", literal=True))).to_series()
+    return lines.filter(broken)[0] if broken.any() else None
 
 
 def _with_gaps(head: list[Record]) -> list[Record]:
@@ -227,7 +247,7 @@ def _split_irregular(
             if len(row) > width and "".join(row[width:]).strip(PADDING):
                 raise InputError(
                     f"Line {line} has {len(row)} cells, but the header has {width}. Put quotes "
-                    "around a value that holds the separator, or give the right --separator."
+                    "around a value that holds the separator, or give --separator or --header-row."
                 )
             if is_empty and was_empty:
                 continue

@@ -30,13 +30,15 @@ _EVERYDAY = {
 }
 # Western text has accents next to plain letters, and signs that stand alone.
 _LETTER = "[À-ÖØ-öø-ÿŒœŠšŽž]"
+_ACCENTS = rf"(?:[ß-öø-ÿœ]{{2}}|Ç[ÃÕ]|{_LETTER})"
 _WESTERN = re.compile(
-    rf"(?<=[A-Za-z]){_LETTER}{{1,2}}(?![^\x00-\x7f’”»\xa0])"
-    rf"|(?<![^\x00-\x7f‘’“«¿¡\xa0]){_LETTER}{{1,2}}(?=[A-Za-z])"
-    r"|(?<![^\x00-\x7f])[àéèÀÉ×€£¥¢§©®™°±²³µ·¼½¾ºª«»¿¡–—‘’“”„…•‰\xa0]+(?![^\x00-\x7f])"
+    rf"(?<=[A-Za-z]){_ACCENTS}(?![^\x00-\x7f’”»\xa0])"
+    rf"|(?<![^\x00-\x7f‘’“«¿¡\xa0]){_ACCENTS}(?=[A-Za-z])"
+    r"|(?<![^\x00-\x7f])\xa0?[àéèÀÉ×€£¥¢§©®™°±²³µ·¼½¾ºª«»¿¡–—‘’“”„…•‰\xa0]\xa0?(?![^\x00-\x7f])"
+    r"|(?<=[A-Za-z])’(?=[à-ü][a-z])"
 )
 _SAMPLE_WORDS = 2_000
-_PLAUSIBLE = 0.7
+_PLAUSIBLE = 0.6
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
@@ -139,6 +141,14 @@ def _plausibility(sample: bytes, codec: str) -> float:
         return -1
     if codec == "cp1252":
         return sum(map(len, _WESTERN.findall(text))) / _outside_ascii(text)
-    everyday = re.compile(_EVERYDAY[codec], re.DOTALL)
-    hits = sum(bool(everyday.fullmatch(letter.encode(codec, "replace"))) for letter in text)
-    return hits / _outside_ascii(text)
+    letters = [letter for letter in text if not letter.isascii()]
+    hits: float = sum(_is_everyday(letter, codec) for letter in letters)
+    if codec == "gb18030":
+        # GBK holds traditional characters too, outside its own everyday range.
+        rest = (letter for letter in letters if not _is_everyday(letter, codec))
+        hits += 0.8 * sum(_is_everyday(letter, "cp950") for letter in rest)
+    return hits / len(letters)
+
+
+def _is_everyday(letter: str, codec: str) -> bool:
+    return bool(re.fullmatch(_EVERYDAY[codec], letter.encode(codec, "replace"), re.DOTALL))

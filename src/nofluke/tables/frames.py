@@ -120,7 +120,10 @@ def _scalar(value: Any) -> Any:
 def _plain(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if dtype.is_float():
-        return (column if dtype == pl.Float32 else column.cast(pl.Float64)).fill_nan(None)
+        column = column if dtype == pl.Float32 else column.cast(pl.Float64)
+        # NumPy checks this far sooner than polars plans a query, which tells on wide tables.
+        has_nan = np.isnan(column.to_numpy()).sum() > column.null_count()
+        return column.fill_nan(None) if has_nan else column
     if dtype.is_decimal() or dtype == pl.Null:
         return column.cast(pl.Float64)
     if isinstance(dtype, pl.Datetime):

@@ -39,7 +39,9 @@ def shortened(text: str, most: int = 40) -> str:
 
 def clean_name(name: str) -> str:
     """A column name with single plain spaces, and accents in their usual form."""
-    return " ".join(unicodedata.normalize("NFC", name).strip(PADDING).split())
+    name = " ".join(unicodedata.normalize("NFC", name).strip(PADDING).split())
+    # polars would take these for patterns that choose other columns.
+    return name + "_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name
 
 
 def build_grid(
@@ -56,7 +58,7 @@ def build_grid(
     limits.check_shape(*cells.shape)
     cells = cells.with_columns(pl.col(pl.String).str.strip_chars(PADDING).replace("", None))
     for column in cells.select(pl.col(pl.String)):
-        if (column.str.len_bytes() > limits.cell_length).any():
+        if column.estimated_size() > limits.cell_length:
             long = lines.filter(column.str.len_chars() > limits.cell_length)
             if len(long):
                 raise limits.long_cell(f"{unit} {long[0]}")
@@ -69,8 +71,31 @@ def build_grid(
         if empty := filled.arg_true()[-1] + 1 - int(filled.sum()):
             notes.append(f"Skipped {counted(empty, 'empty row')}.")
         cells, lines = cells.filter(filled), lines.filter(filled)
+    if (repeats := _header_repeats(names, cells)) is not None:
+        notes.append(
+            f"Skipped rows that repeat the header: {int(repeats.sum()):,}, "
+            f"first on {unit} {lines.filter(repeats)[0]}."
+        )
+        cells, lines = cells.filter(~repeats), lines.filter(~repeats)
     named = _name_columns([clean_name(name) for name in names], cells, notes)
     return Grid(cells=named, lines=lines, unit=unit, separator=separator, notes=tuple(notes))
+
+
+def _header_repeats(names: Sequence[str], cells: pl.DataFrame) -> pl.Series | None:
+    """The rows where files that were joined end to end start again, if there are any."""
+    if cells.width < 2 or set(cells.dtypes) != {pl.String} or not any(map(_has_letters, names)):
+        return None
+    same = pl.repeat(True, cells.height, eager=True)
+    for name, column in zip(names, cells, strict=True):
+        name = name.strip(PADDING)
+        same &= (column == name).fill_null(False) if name else column.is_null()
+        if not same.any():
+            return None
+    return None if same.all() else same
+
+
+def _has_letters(name: str) -> bool:
+    return any(map(str.isalpha, name))
 
 
 def _name_columns(names: list[str], cells: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

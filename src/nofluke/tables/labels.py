@@ -8,6 +8,7 @@ from nofluke.tables.kinds import kind_of
 from nofluke.tables.marks import MISSING_NUMBER, MISSING_WORDS
 
 _MOST_SHOWN = 3
+_TYPOGRAPHY = {"’": "'", "‘": "'", "–": "-", "（": "(", "）": ")"}
 
 
 def read_booleans(cells: Cells) -> Column | None:
@@ -36,6 +37,7 @@ def read_labels(cells: Cells) -> Column:
     if counts.height > max(50, len(text) / 2):
         return Column(text)  # Identifiers, in which case may well matter.
     key = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ")
+    key = key.str.replace_many(_TYPOGRAPHY)
     counts = counts.sort(["rows", "label"], descending=[True, False]).with_columns(
         usual=pl.col("label").first().over(key)
     )

@@ -11,6 +11,7 @@ from nofluke.tables.grid import PADDING, Grid, counted, shortened
 from nofluke.tables.marks import MISSING_NUMBER
 
 HEAD_ROWS = 200
+_MOST_DETAILS = 10
 _MOST_FOOTERS = 10
 _VALUE = re.compile(r"[-+−(]?\s*[$€£¥￥]?\s*[-+−]?[.,]?\d[-\d.,:/'\seET+Z]*[%€$)]?")
 _TOTAL = re.compile(
@@ -37,13 +38,13 @@ def find_header(
     """Where the names are among the rows `head`, which start on `lines` of the file."""
     rows = [[cell.strip(PADDING) for cell in row] for row in head]
     filled = [i for i, row in enumerate(rows) if any(row)]
-    if not filled:
-        raise InputError("The file is empty. Check that the export finished.")
     if header_row is not None:
         chosen = [i for i in filled if lines[i] == header_row]
         if not chosen:
             raise InputError(f"There are no names on {unit} {header_row}. Check --header-row.")
         return Header(chosen[0], chosen[0] + 1, ())
+    if not filled:
+        raise InputError("The file is empty. Check that the export finished.")
     body = _Body([rows[i] for i in filled[len(filled) // 2 :]])
     at = _names_row(rows, filled, body)
     notes, data = [], at + 1
@@ -88,8 +89,19 @@ class _Body:
         """Whether every column has a cell, except perhaps an index."""
         return all(_cell(row, c) for c in self.used[1:] or self.used)
 
-    def mostly_spans(self, row: Row) -> bool:
-        return sum(bool(_cell(row, c)) for c in self.used) >= max(2, len(self.used) / 2)
+    def is_names(self, row: Row) -> bool:
+        """Whether the row is as wide as the table, with words where the numbers will be."""
+        words = sum(_is_word(_cell(row, c)) for c in self.numeric)
+        return self.spans(row) and words > len(self.numeric) / 2 and not self.repeats_a_label(row)
+
+    def has_gappy_names(self, row: Row, *, above: Row) -> bool:
+        named = sum(bool(_cell(row, c)) for c in self.used)
+        if named < 2 or self.is_data(row):
+            return False
+        if _cell(row, self.used[-1]) or self.is_record(above):
+            return True
+        # A header that is too short must be refused, not passed over as a title.
+        return named >= len(self.used) / 2 and self.is_data(above)
 
     def has_words_for_numbers(self, row: Row) -> bool:
         return any(_is_word(_cell(row, c)) for c in self.numeric)
@@ -115,30 +127,34 @@ class _Body:
         bracketed = all(cell[0] in "([（" or cell == "-" for cell in cells)
         words = sum(_is_word(_cell(row, c)) for c in self.numeric)
         values = any(_VALUE.fullmatch(cell) for cell in cells)
-        enough = words >= (1 if bracketed else 2)
+        enough = words >= (1 if bracketed else 2) or set(cells) == {"-"}
         return enough and not values and not self.repeats_a_label(row)
 
 
 def _names_row(rows: list[list[str]], filled: list[int], body: _Body) -> int:
-    wide = [i for i in filled if body.spans(rows[i]) or body.mostly_spans(rows[i])]
-    if not wide:
-        return filled[0]
-    # Candidates end where the data starts: at two rows of data together, or the last row.
-    is_data = [*(body.is_data(rows[i]) for i in wide), True]
-    start = next((n for n in range(len(wide)) if is_data[n] and is_data[n + 1]), len(wide))
-    above = [i for i, data in zip(wide[:start], is_data, strict=False) if not data]
-    if not body.numeric or not any(body.has_words_for_numbers(rows[i]) for i in above):
-        # Types do not help: the table is all text, or its names are numbers.
-        return next((i for i in wide[: start + 1] if body.spans(rows[i])), wide[0])
-    above = [i for i in above if body.has_words_for_numbers(rows[i])]
-    spanning = [i for i in above if body.spans(rows[i])] or above
-    # Export details are set off by a gap or by a value; group names repeat.
-    block = [spanning[-1]]
-    while block[0] - 1 in spanning:
-        block.insert(0, block[0] - 1)
-    distinct = [i for i in block if len(set(filter(None, rows[i]))) == sum(map(bool, rows[i]))]
-    named = [i for i in distinct if not rows[i][0].endswith((":", "："))]
-    return (named or distinct or block)[0] if len(block) > 1 else block[0]
+    """The first row with a cell in every column, unless a neighbour is clearly the header."""
+    at = next((i for i in filled if body.spans(rows[i])), filled[0])
+    if not body.is_names(rows[at]):
+        # The header may be above, with some names left blank.
+        for i in reversed(filled[: filled.index(at)]):
+            if body.has_gappy_names(rows[i], above=rows[at]):
+                return i
+    # A title or export details that happen to be as wide as the table are set off by a gap.
+    for i in filled[filled.index(at) + 1 :][:_MOST_DETAILS]:
+        if not any(rows[i - 1]) and body.is_names(rows[i]) and rows[i] != rows[at]:
+            between = [rows[j] for j in filled if at < j < i]
+            if sum(map(body.is_data, between)) < 3 and not any(map(body.repeats_a_label, between)):
+                at = i
+                break
+    while at < filled[-1] - 1 and _is_preamble(rows[at]) and body.is_names(rows[at + 1]):
+        at += 1
+    return at
+
+
+def _is_preamble(row: Row) -> bool:
+    """Names of groups of columns, which repeat, or a detail such as 'Source:, a survey'."""
+    cells = [cell for cell in row if cell]
+    return len(set(cells)) < len(cells) or cells[0].endswith((":", "：")) or cells[0][:2] == "# "
 
 
 def drop_footers(grid: Grid) -> Grid:

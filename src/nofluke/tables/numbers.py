@@ -1,8 +1,10 @@
 """Read numbers as they are written around the world, and refuse to guess."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from nofluke.errors import InputError, listing
@@ -42,14 +44,21 @@ class DecimalHints:
     in_other_columns: Callable[[], str | None]
 
 
+def read_plain_numbers(cells: Cells) -> Column | None:
+    """The short way for the commonest column: nothing but numbers as programs write them."""
+    values = cells.text.cast(pl.Float64, strict=False)
+    plain = np.isfinite(values.to_numpy()).sum() == cells.text.count() > 0
+    if not plain or _may_be_thousands(cells.text):
+        return None
+    return _finish(cells, cells.text, values, [])
+
+
 def read_numbers(cells: Cells, hints: DecimalHints) -> Column | None:
     """The column as numbers, or None if it holds labels or codes."""
+    if not cells.text.str.contains(r"\d").any():
+        return None
+    cells = cells.without(MISSING_NUMBER)
     values = cells.text.cast(pl.Float64, strict=False)
-    if values.null_count() > cells.text.null_count() or values.is_nan().any():
-        if not cells.text.str.contains(r"\d").any():
-            return None
-        cells = cells.without(MISSING_NUMBER)
-        values = cells.text.cast(pl.Float64, strict=False)
     if values.null_count() == cells.text.null_count() and not _may_be_thousands(cells.text):
         return _finish(cells, cells.text, values, [])
     return _read_spelled(cells, hints)
@@ -65,7 +74,7 @@ def decimal_mark_shown(text: pl.Series) -> str | None:
 
 
 def _may_be_thousands(text: pl.Series) -> bool:
-    if not text.head(20).str.contains(_MAY_BE_THOUSANDS).all():
+    if not all(cell is None or re.match(_MAY_BE_THOUSANDS, cell) for cell in text[:20].to_list()):
         return False
     return text.str.contains(".", literal=True).any() and text.str.contains(_MAY_BE_THOUSANDS).all()
 
@@ -107,7 +116,8 @@ def _read_spelled(cells: Cells, hints: DecimalHints) -> Column | None:
             return None
         if _are_codes(parts["text"]):
             return None
-        _refuse_infinite(cells, cells.text.str.contains(_INFINITE))
+        if (infinite := cells.text.str.contains(_INFINITE)).any():
+            raise infinite_values(cells, infinite)
         if words.str.to_lowercase().ne("none").any() or parts.height <= 2:
             raise cells.strays(is_word, "numbers")
         notes.append("Read 'None' as a missing number in {}. --categorical keeps it as a label.")
@@ -198,11 +208,6 @@ def _are_codes(text: pl.Series) -> bool:
     return text.str.contains(r"^[0-9]+$").all()
 
 
-def _refuse_infinite(cells: Cells, where: pl.Series) -> None:
-    if where.any():
-        raise infinite_values(cells, where)
-
-
 def infinite_values(cells: Cells, where: pl.Series) -> InputError:
     return InputError(
         f"Column {cells.name!r} has infinite values: {cells.show(where)}. Correct them, or "
@@ -211,8 +216,10 @@ def infinite_values(cells: Cells, where: pl.Series) -> InputError:
 
 
 def _finish(cells: Cells, digits: pl.Series, values: pl.Series, notes: list[str]) -> Column | None:
-    _refuse_infinite(cells, values.is_infinite())
-    if (values == values.floor()).all():
+    numbers = values.to_numpy()
+    if np.isinf(numbers).any():
+        raise infinite_values(cells, values.is_infinite())
+    if not (numbers != np.floor(numbers))[~np.isnan(numbers)].any():
         if _are_codes(cells.text):
             return None
         whole = digits.cast(pl.Int64, strict=False)

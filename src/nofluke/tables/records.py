@@ -26,16 +26,18 @@ def read_records(text: str, limits: Limits) -> Grid:
     chunks, lines = [], []
     names: dict[str, None] = {}
     while chunk := list(islice(records, _CHUNK_ROWS)):
+        chunk = [(line, record) for line, record in chunk if record]
         lines += [line for line, _ in chunk]
         names.update(dict.fromkeys(name for _, record in chunk for name in record))
         limits.check_shape(len(lines), len(names))
-        columns = {name: [record.get(name) for _, record in chunk] for name in names}
-        chunks.append(pl.DataFrame(columns, schema=dict.fromkeys(names, pl.String)))
+        columns = ([record.get(name) for _, record in chunk] for name in names)
+        series = [pl.Series(str(i), cells, dtype=pl.String) for i, cells in enumerate(columns)]
+        chunks.append(pl.DataFrame(series))
     if not names:
         raise InputError("The JSON file is empty: it has no rows. Check that the export finished.")
     cells = pl.concat(chunks, how="diagonal", rechunk=True)
     unit = "record" if is_list else "line"
-    return build_grid(cells.columns, cells, pl.Series(lines), limits, unit=unit)
+    return build_grid(list(names), cells, pl.Series(lines), limits, unit=unit)
 
 
 def _records(text: str, is_list: bool) -> Iterator[tuple[int, dict[str, str | None]]]:

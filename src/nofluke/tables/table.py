@@ -13,7 +13,13 @@ from nofluke.tables.dates import DateHints, order_shown, read_dates, read_format
 from nofluke.tables.grid import Grid, clean_name
 from nofluke.tables.labels import read_as_written, read_booleans, read_labels
 from nofluke.tables.marks import MISSING_ANYWHERE
-from nofluke.tables.numbers import DecimalHints, decimal_mark_shown, infinite_values, read_numbers
+from nofluke.tables.numbers import (
+    DecimalHints,
+    decimal_mark_shown,
+    infinite_values,
+    read_numbers,
+    read_plain_numbers,
+)
 
 _EVIDENCE_COLUMNS = 200
 
@@ -38,8 +44,11 @@ class Table:
         self._decimals = DecimalHints(decimal, grid.separator, lambda: self._decimal_mark)
         self._dates = DateHints(date_format, lambda: self._date_order)
         self._missing = tuple(mark.strip().lower() for mark in missing)
+        numbers = pl.Series(self._missing, dtype=pl.String).cast(pl.Float64, strict=False)
+        self._missing_numbers: list[float] = numbers.drop_nulls().to_list()
         if "inf" in self._missing:
-            self._missing += ("-inf", "+inf", "infinity", "-infinity", "∞", "-∞")
+            self._missing += ("∞", "-∞")
+            self._missing_numbers.append(float("-inf"))
         self._categorical = set(self.find_all(categorical))
         self._typed: dict[str, Column] = {}
 
@@ -145,6 +154,11 @@ class Table:
 
     def _cells(self, name: str) -> Cells:
         cells = Cells(self._raw[name].cast(pl.String), self._grid.lines, self._grid.unit)
+        if self._missing_numbers:
+            # -999 also stands for -999.0, and inf for -Infinity.
+            values = cells.text.cast(pl.Float64, strict=False)
+            is_mark = values.is_in(self._missing_numbers).fill_null(False)
+            cells = replace(cells, text=cells.text.set(is_mark, None))
         return cells.without((*MISSING_ANYWHERE, *self._missing))
 
     def _column(self, name: str) -> Column:
@@ -158,10 +172,14 @@ class Table:
             return read_as_written(self._cells(name))
         if raw.dtype != pl.String:
             return self._declared(raw)
+        date_format = self._dates.date_format
+        if not date_format and not self._missing:
+            plain = read_plain_numbers(Cells(raw, self._grid.lines, self._grid.unit))
+            if plain is not None:
+                return plain
         cells = self._cells(name)
         if not cells.text.count():
             return Column(cells.text.cast(pl.Float64))
-        date_format = self._dates.date_format
         return (
             (read_formatted_dates(cells, date_format) if date_format else None)
             or read_numbers(cells, self._decimals)
@@ -173,9 +191,7 @@ class Table:
     def _declared(self, values: pl.Series) -> Column:
         """A column whose type the file states."""
         if self._missing:
-            cells = self._cells(values.name)
-            cells = replace(cells, text=cells.text.str.strip_suffix(".0")).without(self._missing)
-            values = values.set(cells.text.is_null(), None)
+            values = values.set(self._cells(values.name).text.is_null(), None)
         if values.dtype.is_float() and values.is_infinite().any():
             raise infinite_values(self._cells(values.name), values.is_infinite())
         return Column(values)

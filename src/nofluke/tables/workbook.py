@@ -16,6 +16,7 @@ from nofluke.tables.source import DAMAGE, ZIP
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_READERS_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,8}[1-9])?$"
 _BYTES_A_CELL = 32
 
 
@@ -82,32 +83,34 @@ def _choose_sheet(book: fastexcel.ExcelReader, sheet: str | int | None) -> tuple
             matches = [names[int(sheet) - 1]]
         if not matches:
             raise unknown_name("sheet", sheet, names)
-        return matches[0], _cells(book, matches[0])
+        return matches[0], _cells(book, _load(book, matches[0]))
     fallback = None
     for name in names:
-        cells = _cells(book, name)
-        if cells.height > 1 and cells.width > 1:
-            return name, cells
-        if fallback is None and cells.height:
-            fallback = name, cells
+        found = _load(book, name)
+        if min(found.height, found.width) > 1 and found.visible == "visible":
+            return name, _cells(book, found)
+        if fallback is None and found.width:
+            fallback = found
     if fallback is None:
         raise InputError("The workbook is empty. Check that it was saved.")
-    return fallback
+    return fallback.name, _cells(book, fallback)
 
 
-def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
+def _load(book: fastexcel.ExcelReader, name: str) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
     """Every cell as text. The reader's own text keeps nine decimals, so numbers are read twice."""
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-    if not sheet.width or (sheet.visible != "visible" and not sheet.height):
+    if not sheet.width:
         return pl.DataFrame()
-    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
     columns = []
     for text, number in zip(sheet.to_polars(), numbers, strict=True):
-        rounded = text.str.contains(r"^-?(0|[1-9][0-9]*\.[0-9]+|0\.[0-9]+)$") & number.is_not_null()
-        # Text such as '1.50' is left as it was typed.
-        typed = text.str.contains(r"\.[0-9]*0$")
+        # Text such as '1.50', '007' or a long code is left as it was typed.
+        rounded = text.str.contains(_READERS_NUMBER) & number.is_not_null()
         exact = number.cast(pl.String).str.strip_suffix(".0")
-        column = exact.zip_with((rounded & ~typed).fill_null(False), text)
+        column = exact.zip_with(rounded.fill_null(False), text)
         # A time of day comes on Excel's day zero.
         columns.append(column.str.strip_prefix("1899-12-31 ").alias(text.name))
     return pl.DataFrame(columns)
