@@ -1,8 +1,11 @@
+import copy
 import json
 import os
+import pickle
 import subprocess
 import sys
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -28,6 +31,13 @@ def test_the_suffix_picks_the_format(tmp_path, suffix):
     (saved,) = tmp_path.iterdir()
     mark = {".md": "**It works**", ".tex": r"\textbf{It works}", ".csv": "\ufeffIt works"}
     assert mark.get(suffix, ">It works</p>") in saved.read_text(encoding="utf-8")
+
+
+def test_a_result_with_read_only_mappings_can_be_sent_and_copied():
+    result = Result(warnings=(MappingProxyType({"a": 1}),))
+    for other in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result)):
+        assert other.warnings == result.warnings
+        assert isinstance(other.warnings[0], MappingProxyType)
 
 
 def test_json_is_strict(tmp_path):

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from nofluke.report import cells, plots
 from nofluke.report.blocks import Chart, Grid
 from nofluke.report.html import to_fragment, to_page
-from nofluke.report.svg import to_svg
+from nofluke.report.svg import NARROW, WIDE, to_svg
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -55,7 +55,18 @@ def test_the_users_matplotlib_settings_neither_matter_nor_change(blocks_naming):
 
 
 def test_log_axes_have_plain_ticks(blocks_naming):
-    assert {"10", "100", "1,000"} <= set(chart_texts(to_fragment(blocks_naming("a"))))
+    assert {"10", "100", "1k"} <= set(chart_texts(to_fragment(blocks_naming("a"))))
+
+
+def test_a_legend_beside_the_plot_moves_below_it_on_a_phone():
+    def draw(axes):
+        axes.plot([1, 2], label="model")
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+    wide, narrow = (to_svg(Chart("", draw), "x", width) for width in (WIDE, NARROW))
+    heights = [float(re.search(r'viewBox="0 0 \S+ (\S+?)"', svg)[1]) for svg in (wide, narrow)]
+    assert heights[0] < heights[1]
+    assert chart_texts(narrow).count("model") == 1
 
 
 def test_a_fragment_styles_only_itself(blocks_naming):

@@ -43,6 +43,13 @@ def test_the_interval_matches_a_simulated_melding(a, b, rows):
     assert found == pytest.approx((low, high), abs=(high - low) / 200)
 
 
+def test_the_interval_matches_r():
+    # exact2x2::mcnemarExactDP(x = 1, m = 14, n = 30)
+    assert mcnemar_evidence(1, 13, 30).interval(0.05) == pytest.approx(
+        (-0.60803, -0.13129), abs=1e-4
+    )
+
+
 def test_the_interval_agrees_with_p_and_covers():
     rows = 14
     counts = [(a, b) for a in range(rows + 1) for b in range(rows + 1 - a)]

@@ -45,9 +45,9 @@ def answer(models: Sequence[Estimate], pairs: Sequence[Pair], scoring: str, rule
     if all(pair.verdict == "better" for pair in leading):
         second = _quoted(leading[0].b)
         beaten, rival = (second, "") if len(leading) == 1 else ("all the others", f" {second}")
-        gap = view.gap_phrase(leading[0], rules.alpha)
-        verb = "leads" if leading[0].difference > 0 else "differs from" if rival else "differs"
-        return f"{name} is better than {beaten}. Its {scoring} of {score} {verb}{rival} by {gap}."
+        ahead = leading[0] if leading[0].difference > 0 else leading[0]._mirrored()
+        gap = view.gap_phrase(ahead, rules.alpha)
+        return f"{name} is better than {beaten}. Its {scoring} of {score} leads{rival} by {gap}."
     phrases = {
         "equivalent": f"is equivalent within {rules.margin or 0:g} to",
         "inconclusive": "cannot be told from",
@@ -136,7 +136,7 @@ def _models(
     if len(models) <= _MOST_SHOWN:
         return [Grid("Models", columns, [*rows, *more], note)]
     title = f"The best {_MOST_SHOWN} of {len(models):,} models"
-    note += f" {len(contenders):,} in all are not shown to be worse; a report lists every model."
+    note += f" {len(contenders):,} in all are not shown to be worse."
     return [
         Grid(title, columns, [*rows[:_MOST_SHOWN], *more], note.strip()),
         Grid("The other models", columns, rows[_MOST_SHOWN:], detail=True),
@@ -146,10 +146,11 @@ def _models(
 def _pairs(pairs: Sequence[Pair], models: int, rules: Rules, scoring: str) -> list[Block]:
     leading = pairs[: min(models, _MOST_SHOWN) - 1]
     title = "Every pair" if 2 * len(pairs) == models * (models - 1) else "The best against all"
-    grid = view.pairs_grid(f"{leading[0].a} against the rest", leading, rules)
-    # Settings have long names, and the first of each pair is always the same.
-    rows = [[pair.b, *row[1:]] for pair, row in zip(leading, grid.rows, strict=True)]
-    found: list[Block] = [replace(grid, columns=["Against", *grid.columns[1:]], rows=rows)]
+    behind = [pair._mirrored() for pair in leading]
+    grid = view.pairs_grid(f"Compared with {leading[0].a}", behind, rules)
+    # Settings have long names, and the second of each pair is always the same.
+    rows = [[pair.a, *row[1:]] for pair, row in zip(behind, grid.rows, strict=True)]
+    found: list[Block] = [replace(grid, columns=["Model", *grid.columns[1:]], rows=rows)]
     if len(leading) == 1 and leading[0].verdict == "inconclusive" and rules.margin is None:
         found.append(
             Text(

@@ -16,6 +16,9 @@ def number(value: float | None, digits: int = 3, *, signed: bool = False) -> Num
     sign, size = "+" if signed and value else "", abs(value)
     if size >= 1e9 or 0 < size < 10.0**-digits:
         spec = f".{max(digits - 1, 1)}g" if size < 1 else f".{digits}g"
+    elif size < 1 == round(size, digits) and digits > 2:
+        # A score just short of perfect should not read as perfect.
+        spec = f".{min(math.ceil(-math.log10(1 - size)), 6)}f"
     else:
         whole_digits = len(str(int(size)))
         spec = f",.{max(digits + 1 - whole_digits, 0)}f"
@@ -23,7 +26,14 @@ def number(value: float | None, digits: int = 3, *, signed: bool = False) -> Num
 
 
 def span(interval: tuple[float, float], digits: int = 3, *, signed: bool = False) -> Span:
-    low, high = (number(end, digits, signed=signed).text for end in interval)
+    """With more digits where the two ends would look alike, and fewer for an end next to zero."""
+    least = 10.0**-digits
+    lopsided = min(map(abs, interval)) < least <= max(map(abs, interval))
+    ends = [float(f"{end:.1g}") if lopsided and abs(end) < least else end for end in interval]
+    for shown in range(digits, digits + 4):
+        low, high = (number(end, shown, signed=signed).text for end in ends)
+        if low != high or math.isclose(*ends, rel_tol=1e-6):
+            break
     return Span(*interval, UNDEFINED if low == high == UNDEFINED else f"{low} to {high}")
 
 

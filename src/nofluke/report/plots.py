@@ -42,7 +42,7 @@ def short_label(text: str, width: int = 28, lines: int = 2) -> str:
     text = visible(text)
     if any(ord(character) >= 0x2E80 for character in text):
         width = width * 3 // 5
-    wrapped = textwrap.wrap(text, width)
+    wrapped = textwrap.wrap(text, width, break_on_hyphens=False)
     if len(wrapped) <= lines:
         return "\n".join(wrapped)
     half = (width * lines - 1) // 2

@@ -1,11 +1,13 @@
 """The base of every result."""
 
+import copyreg
 import dataclasses
 import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import ClassVar, Self, TypeAlias, cast
 
 from nofluke.errors import NoflukeWarning
@@ -48,6 +50,11 @@ class Result:
 
         save_report(path, self._title, self._blocks(), self.to_dict())
 
+    def __getstate__(self) -> dict[str, object]:
+        """Results hold read-only mappings, which Python cannot pickle or copy until told how."""
+        copyreg.pickle(MappingProxyType, lambda mapping: (_read_only, (dict(mapping),)))
+        return vars(self)
+
     def __repr__(self) -> str:
         from nofluke.report.terminal import to_text
 
@@ -57,6 +64,10 @@ class Result:
         from nofluke.report.html import to_fragment
 
         return to_fragment(self._blocks())
+
+
+def _read_only(items: dict[object, object]) -> "MappingProxyType[object, object]":
+    return MappingProxyType(items)
 
 
 def to_json(value: object) -> Json:

@@ -85,13 +85,35 @@ def _tidy(axes: Axes) -> None:
         # Log axes write their ticks as mathematics, which is switched off to keep `$` as text.
         if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
             low, high = sorted(axis.get_view_interval())
-            if axis.get_scale() == "log" and high < 200 * low:
+            if axis.get_scale() == "log" and high < (30 if is_narrow(axes) else 200) * low:
                 axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-            axis.set_major_formatter(ticker.StrMethodFormatter("{x:,.10g}"))
+            axis.set_major_formatter(ticker.FuncFormatter(_log_tick))
         if isinstance(axis.get_minor_formatter(), ticker.LogFormatter):
             axis.set_minor_formatter(ticker.NullFormatter())
     if type(axes.xaxis.get_major_locator()) is ticker.AutoLocator and is_narrow(axes):
         axes.locator_params(axis="x", nbins=4)
+    if is_narrow(axes):
+        _legend_below(axes)
+
+
+def _log_tick(value: float, _: object) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if size <= abs(value) < 1e12:
+            return f"{value / size:g}{suffix}"
+    return f"{value:,g}"
+
+
+def _legend_below(axes: Axes) -> None:
+    """A legend beside the plot would take half of a phone's width."""
+    legend, figure = axes.get_legend(), axes.get_figure(root=True)
+    if legend is None or figure is None or legend.get_bbox_to_anchor().x0 < axes.bbox.x1 - 1:
+        return
+    labels = [text.get_text() for text in legend.get_texts()]
+    handles: list[Any] = legend.legend_handles
+    columns = 2 if max(map(len, labels), default=0) <= 20 else 1
+    legend.remove()
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+    figure.set_figheight(figure.get_figheight() + 0.22 * (len(labels) / columns + 1))
 
 
 def _for_page(document: str, prefix: str, title: str) -> str:
