@@ -1,6 +1,5 @@
 """A scikit-learn selector that keeps the columns with the strongest F tests."""
 
-import numbers
 import warnings
 from typing import TYPE_CHECKING, Self
 
@@ -10,22 +9,20 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nofluke.errors import InputError, NoflukeWarning, require_choice, require_share
+from nofluke.errors import InputError, NoflukeWarning, require_choice
 from nofluke.selection.inputs import Array, Matrix, as_matrix
+from nofluke.selection.rules import Rule, ranking
 from nofluke.selection.scanning import scan
 from nofluke.selection.scores import require_finite, welch_or_classic_f
 from nofluke.selection.targets import Classes, Numbers, Summary, Target
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.f_tail import log10_f_tail
 from nofluke.stats.moments import CoMoments, FStatistics, Moments, classic_f, regression_f
-from nofluke.stats.multiplicity import adjust
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
 TESTS = ("classic", "welch", "regression")
-_RULES = ("k", "percentile", "fdr", "fwe")
-_DEFAULT_FDR = 0.05
 _COLUMNS_AT_ONCE = 4096
 
 
@@ -109,8 +106,10 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
             validate_data(self, X, skip_check_array=True)
         self._summary = summary
         self._score()
-        if whole or not np.isnan(self.scores_).all():
-            self._warn_of_fallback()
+        fallback = self._rule().fallback(self.pvalues_)
+        # The first pieces may hold one class only, and then there is nothing to warn of yet.
+        if fallback and (whole or not np.isnan(self.scores_).all()):
+            warnings.warn(fallback, NoflukeWarning, stacklevel=3)
         return self
 
     def _score(self) -> None:
@@ -121,68 +120,22 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
             test = self._test([array[..., strip] for array in self._summary.arrays()])
             self.scores_[strip], self.log10_pvalues_[strip] = test.statistic, log10_f_tail(*test)
         self.pvalues_: Floats = 10**self.log10_pvalues_
-        # Missing values give columns different degrees of freedom, so p decides, and then F.
-        order = np.lexsort((-self.scores_, self.log10_pvalues_))
-        self.ranking_: Ints = np.empty(len(order), dtype=np.int64)
-        self.ranking_[order] = np.arange(1, len(order) + 1)
+        self.ranking_: Ints = ranking(self.scores_, self.log10_pvalues_)
 
     def _test(self, arrays: list[Floats]) -> FStatistics:
         if self.test == "regression":
             return regression_f(CoMoments(Moments(*arrays[:4]), Moments(*arrays[4:8]), arrays[8]))
         return (welch_or_classic_f if self.test == "welch" else classic_f)(Moments(*arrays))
 
-    def _rule(self) -> tuple[str, float]:
-        """The one rule in force and its value, checked."""
+    def _rule(self) -> Rule:
         require_choice("test", self.test, TESTS)
-        given = [name for name in _RULES if getattr(self, name) is not None]
-        if len(given) > 1:
-            raise InputError(f"Give one of k, percentile, fdr and fwe; got {' and '.join(given)}.")
-        name, value = (given[0], getattr(self, given[0])) if given else ("fdr", _DEFAULT_FDR)
-        if name == "k" and value == "all":
-            return "percentile", 100
-        if name == "k" and not (isinstance(value, numbers.Integral) and int(value) >= 1):
-            raise InputError(f"k must be a whole number from 1, or 'all'; got {value!r}.")
-        if name == "percentile" and not (
-            isinstance(value, numbers.Real) and 0 < float(value) <= 100
-        ):
-            raise InputError(f"percentile must be above 0 and at most 100; got {value!r}.")
-        if name in ("fdr", "fwe"):
-            require_share(name, value)
-        return name, float(value)
-
-    def _passing(self) -> int:
-        """How many of the best columns the rule asks for."""
-        name, value = self._rule()
-        if name == "k":
-            return int(value)
-        if name == "percentile":
-            return max(int(len(self.scores_) * value / 100 + 1e-9), 1)
-        adjusted = adjust(self.pvalues_, "bh" if name == "fdr" else "holm")
-        return int(np.count_nonzero(adjusted <= value))
-
-    def _fallback(self) -> str | None:
-        """What was done instead, if the rule could not be followed."""
-        (name, value), passing = self._rule(), self._passing()
-        if np.isnan(self.scores_).all():
-            return "No column has an F, since each is constant or missing; the first were kept."
-        if passing == 0:
-            return (
-                f"No column passes at {name}={value:g}, so the best one was kept, though it may "
-                "be noise. Set k or percentile to keep more."
-            )
-        if passing > len(self.scores_):
-            return f"k={passing} is more than the {len(self.scores_)} columns, so all were kept."
-        return None
-
-    def _warn_of_fallback(self) -> None:
-        if message := self._fallback():
-            warnings.warn(message, NoflukeWarning, stacklevel=4)
+        return Rule.of(self.k, self.percentile, self.fdr, self.fwe)
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self, "ranking_")
         if isinstance(self._summary, Moments) and len(self.classes_) < 2:
             raise InputError("Only one class has been seen. Call partial_fit with another first.")
-        return self.ranking_ <= max(self._passing(), 1)
+        return self.ranking_ <= self._rule().kept(self.pvalues_)
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()

@@ -110,6 +110,11 @@ class Classes:
             codes[stretch] = np.searchsorted(labels, vector[stretch])
         return cls(labels, codes)
 
+    @classmethod
+    def of_labels(cls, y: Array) -> Self:
+        """Values that are already known to be classes, whatever they look like."""
+        return cls.read(np.unique(y, return_inverse=True)[1], len(y))
+
     def require_comparable(self) -> Self:
         """Refuse a whole data set whose classes cannot be compared."""
         classes, rows = len(self.labels), len(self.codes)

@@ -1,0 +1,173 @@
+"""F tests for the columns of a raw table, and the pipeline step that selects by them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from nofluke.errors import InputError
+from nofluke.selection.inputs import Array, Matrix, as_matrix
+from nofluke.selection.rules import Rule, ranking
+from nofluke.selection.scanning import scan
+from nofluke.selection.scores import require_finite, welch_or_classic_f
+from nofluke.selection.targets import Classes, Numbers
+from nofluke.stats.arrays import Bools, Floats, Ints
+from nofluke.stats.f_tail import log10_f_tail
+from nofluke.stats.group_tests import moments_of, split_by
+from nofluke.stats.moments import CoMoments, Moments, classic_f, regression_f
+from nofluke.tables.frames import as_frame
+from nofluke.tables.kinds import kind_of
+
+_RARE_BELOW = 5
+
+
+def _as_table(X: Matrix) -> pl.DataFrame | None:
+    """None for an array or sparse matrix of numbers."""
+    return as_frame(X) if hasattr(X, "columns") or X.dtype.kind in "OSU" else None
+
+
+def describe_columns(X: Matrix) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names and the kinds of the columns."""
+    frame = _as_table(X)
+    if frame is None:
+        return tuple(f"x{j}" for j in range(X.shape[1])), ("number",) * X.shape[1]
+    return tuple(frame.columns), tuple(map(kind_of, frame))
+
+
+@dataclass(frozen=True)
+class ColumnScores:
+    """For the columns at `positions`, which are all but those of free text."""
+
+    positions: Ints
+    statistic: Floats
+    df1: Floats
+    df2: Floats
+    log10_p: Floats
+
+    @property
+    def p_values(self) -> Floats:
+        return 10**self.log10_p
+
+    @property
+    def ranks(self) -> Ints:
+        return ranking(self.statistic, self.log10_p)
+
+
+def score_columns(X: Matrix, y: Array, kinds: tuple[str, ...], test: str) -> ColumnScores:
+    """`test` is as for `AnovaSelector`. Dates count as numbers."""
+    frame, kind = _as_table(X), np.array(kinds)
+    target = Numbers.read(y, len(y)) if test == "regression" else Classes.of_labels(y)
+    tests = np.full((3, len(kinds)), np.nan)
+    numeric = np.flatnonzero((kind == "number") | (kind == "date"))
+
+    def use(strip: slice, summary: Moments | CoMoments) -> None:
+        require_finite(summary, slice(numeric[strip][0], None))
+        if isinstance(summary, CoMoments):
+            tests[:, numeric[strip]] = regression_f(summary)
+        else:
+            tests[:, numeric[strip]] = (welch_or_classic_f if test == "welch" else classic_f)(
+                summary
+            )
+
+    if len(numeric):
+        numbers = X if frame is None else frame[:, numeric].select(pl.all().to_physical())
+        scan(as_matrix(numbers), target, use)  # type: ignore[misc]
+    if frame is not None:
+        for j in np.flatnonzero(kind == "category").tolist():
+            tests[:, j] = _category_f(frame.to_series(j), target)
+    positions = np.flatnonzero(kind != "text")
+    statistic, df1, df2 = tests[:, positions]
+    return ColumnScores(positions, statistic, df1, df2, log10_f_tail(statistic, df1, df2))
+
+
+def _category_f(column: pl.Series, target: Classes | Numbers) -> tuple[float, ...]:
+    """Rare levels are pooled, since each would fit its own few rows by chance."""
+    present = column.is_not_null().to_numpy()
+    levels = column.drop_nulls().rank("dense").to_numpy().astype(np.int64)
+    common = np.bincount(levels)[levels] >= _RARE_BELOW
+    distinct, levels = np.unique(levels * common, return_inverse=True)
+    if len(distinct) < 2:
+        return (np.nan,) * 3
+    if isinstance(target, Numbers):
+        return tuple(map(float, classic_f(moments_of(split_by(target.centred[present], levels)))))
+    seen, classes = np.unique(target.codes[present], return_inverse=True)
+    counts = np.bincount(levels * len(seen) + classes, minlength=len(distinct) * len(seen))
+    return _pillai_f(counts.reshape(len(distinct), len(seen)).astype(float))
+
+
+def _pillai_f(counts: Floats) -> tuple[float, ...]:
+    """Pillai's F for a category's indicators across classes. For two levels it is the ANOVA F."""
+    rows, (levels, classes) = float(counts.sum()), counts.shape
+    smaller = min(levels, classes) - 1
+    df1, df2 = (levels - 1) * (classes - 1), smaller * (rows - classes - levels + 1 + smaller)
+    if df2 <= 0:
+        return (np.nan,) * 3
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / rows
+    trace = float(((counts - expected) ** 2 / expected).sum()) / rows
+    left = smaller - trace
+    return (trace / left * df2 / df1 if left > 1e-13 else np.inf), df1, df2
+
+
+class ColumnSelector(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Keep the best columns of a table, in its own container. Free text is always kept.
+
+    With `blank`, the others stay but hold one value, for a model that asks for them by name.
+    """
+
+    def __init__(self, rule: Rule, kinds: tuple[str, ...], test: str, blank: bool) -> None:
+        self.rule = rule
+        self.kinds = kinds
+        self.test = test
+        self.blank = blank
+
+    def fit(self, X: Matrix, y: Array) -> Self:
+        scores = score_columns(X, y, self.kinds, self.test)
+        self.none_passed_ = self.rule.passing(scores.p_values) == 0
+        self.support_: Bools = np.ones(len(self.kinds), dtype=bool)
+        self.support_[scores.positions] = scores.ranks <= self.rule.kept(scores.p_values)
+        if self.blank:
+            self.fillers_ = {j: _first_value(X, j) for j in np.flatnonzero(~self.support_).tolist()}
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        if not self.blank:
+            kept = np.flatnonzero(self.support_)
+            return X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
+        if isinstance(X, pl.DataFrame):
+            names, types = X.columns, X.dtypes
+            return X.with_columns(
+                pl.lit(value, types[j]).alias(names[j]) for j, value in self.fillers_.items()
+            )
+        if sparse.issparse(X):
+            return X.multiply(self.support_).tocsr()
+        X = X.copy()
+        for j, value in self.fillers_.items():
+            (X.iloc if hasattr(X, "iloc") else X)[:, j] = value
+        return X
+
+
+def _first_value(X: Matrix, j: int) -> Any:
+    values: Any
+    if isinstance(X, pl.DataFrame):
+        values = X.to_series(j).drop_nulls()
+    elif hasattr(X, "iloc"):
+        values = X.iloc[:, j].dropna()
+    else:
+        values = X[:, j] if isinstance(X, np.ndarray) else [0]
+    return next((value for value in values if value is not None and value == value), None)
+
+
+def require_rankable(X: Matrix) -> Matrix:
+    """X as something whose columns can be taken."""
+    if isinstance(X, list):
+        X = np.asarray(X, dtype=object)
+        X = X if any(isinstance(cell, str) for cell in X.flat) else X.astype(float)
+    if len(X.shape) != 2:
+        raise InputError(
+            "select needs a table with a column a feature. To select among features that a "
+            "pipeline makes, put AnovaSelector in it and use compare."
+        )
+    return X
