@@ -1,5 +1,6 @@
 """What should I do next? Thresholds, curves, slices and mistakes, and one report of them all."""
 
+from nofluke.diagnosis.advice.diagnosing import diagnose
 from nofluke.diagnosis.assessment.assessing import assess
 from nofluke.diagnosis.curves.learning import learning_curve
 from nofluke.diagnosis.curves.validation import validation_curve
@@ -12,6 +13,7 @@ from nofluke.diagnosis.thresholds.tuning import tune_threshold
 __all__ = [
     "ThresholdClassifier",
     "assess",
+    "diagnose",
     "find_mistakes",
     "find_slices",
     "learning_curve",

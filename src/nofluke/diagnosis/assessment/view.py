@@ -24,7 +24,8 @@ def answer(result: Assessment) -> str:
         r2, error = result.metrics["r2"], result.metrics["neg_mean_absolute_error"]
         return (
             f"R² is {with_interval(r2.score, r2.ci)}, {_standing(result)}. Predictions miss by "
-            f"{number(-error.score).text} on average, and the mean by {number(-error.baseline).text}."
+            f"{number(-error.score).text} on average; always predicting the mean misses by "
+            f"{number(-error.baseline).text}."
         )
     accuracy, target = result.metrics["accuracy"], result._held_out.target
     majority = target.label(int(target.counts.argmax()))

@@ -65,7 +65,8 @@ class Extrapolation:
         return self._slowed(self._rise(end)) - self._slowed(self._rise(start))
 
     def _rise(self, rows: float) -> Floats:
-        return self._slopes * _progress(max(rows / self._sizes[-1], 1.0), self._exponents)
+        ratio = max(rows / self._sizes[-1], 1.0)
+        return np.asarray(self._slopes * _progress(ratio, self._exponents))
 
     def _slowed(self, rise: Floats) -> Floats:
         """Each step closes a share of the room that is left, as under a power law of the error."""

@@ -53,7 +53,7 @@ def read_curve(
     margin = default_margin(study, evaluation) if margin is None else margin
     forecaster = Forecaster(_extrapolate(study, fits, scores), points[0].rows, rows, alpha)
     gains = forecaster.curves.gains(rows, 2 * rows)
-    middle, low, high = np.quantile(gains, [0.5, alpha, 1 - alpha]).tolist()
+    middle, low, high = np.quantile(gains, [0.5, alpha / 2, 1 - alpha / 2]).tolist()
     gain = Estimate(middle, (low, high))
     gap = Estimate(
         *mean_over_splits(study, training_scores(study, records[-1]) - scores[-1].by_split)

@@ -89,7 +89,7 @@ def check_target(target: object, scoring: str, bounds: Interval) -> None:
 class LearningCurve(Result):
     """One model's scores against the training size.
 
-    `gain` is what doubling the rows would add, with one-sided bounds; `more_data` judges it
+    `gain` is what doubling the rows would add; `more_data` judges it
     against `margin`. `fit` names the model's trouble, and `gap` is its training score minus its
     validation score. `forecasts` are for 1, 2, 4 and 10 times the rows.
     """

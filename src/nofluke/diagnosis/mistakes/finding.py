@@ -99,7 +99,8 @@ def _severity(held_out: Predictions) -> Floats:
     if held_out.scores is None:
         return np.full(len(held_out.predicted), np.nan)
     rows = np.arange(len(held_out.predicted))
-    return held_out.scores[rows, held_out.predicted] - held_out.scores[rows, held_out.target.values]
+    said, true = (held_out.scores[rows, c] for c in (held_out.predicted, held_out.target.values))
+    return np.asarray(said - true)
 
 
 def _answer(held_out: Predictions, mistakes: int, suspects: int) -> str:

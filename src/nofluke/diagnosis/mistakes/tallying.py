@@ -71,8 +71,8 @@ def tally_mistakes(
         raise InputError("There are no mistakes to tally.")
     dependence = rows.dependence
     if groups is not None or time is not None:
-        parts = (None if part is None else _values(rows, part) for part in (groups, time))
-        dependence = Dependence.of(len(wrong), *parts)
+        groups, time = (None if part is None else _values(rows, part) for part in (groups, time))
+        dependence = Dependence.of(len(wrong), groups, time)
     units = dependence.take(wrong).units
     masks, warnings = _masks(rows, _rules(rows, tags), wrong)
     counts = []
@@ -129,6 +129,7 @@ def _rows(mistakes: object) -> _Rows:
         weights, dependence = losses / (losses.sum() or 1), source.held_out.dependence
         kept = (source.given, source.given_rows)
         return _Rows(frame.columns, _getter(frame), weights, dependence, *kept, is_sheet=False)
+    column: Callable[[str], pl.Series]
     if isinstance(mistakes, Table):
         names, column, size = list(mistakes.columns), mistakes.labels, len(mistakes)
     else:
@@ -192,7 +193,8 @@ def _values(rows: _Rows, rule: object) -> list[object]:
 def _masks(
     rows: _Rows, rules: Mapping[str, Rule], wrong: Bools
 ) -> tuple[dict[tuple[str, str], Bools], list[str]]:
-    masks, warnings = {}, []
+    masks: dict[tuple[str, str], Bools] = {}
+    warnings = []
     for family, rule in rules.items():
         cells = _values(rows, rule)
         if len(set(map(str, cells))) > _MOST_TAGS:

@@ -102,7 +102,7 @@ def _between_units(evidence: float, losses: Floats, mask: Bools, units: Ints) ->
     return min(robust, -float(special.log_ndtr(deflated)))
 
 
-def _effective_count(sizes: Floats) -> float:
+def _effective_count(sizes: Floats | Ints) -> float:
     return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 

@@ -56,7 +56,7 @@ class Search:
         self.searched = 0
 
     def run(self, losses: Floats, units: Ints | None, most: int) -> list[Finding]:
-        """Each round sets aside the rows found so far, so a new slice must add errors of its own."""
+        """Each round sets aside the rows found so far, so a new slice needs errors of its own."""
         found: list[Finding] = []
         left = np.ones(len(losses), dtype=bool)
         for _ in range(2 * most):

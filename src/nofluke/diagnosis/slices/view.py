@@ -16,7 +16,7 @@ def amount(loss: float, name: str) -> Number:
 
 def contrast(found: Slice, name: str) -> str:
     inside, outside = (amount(loss, name).text for loss in (found.loss, found.rest_loss))
-    return f"{name} {inside} in {cells.count(found.rows, 'row')}, against {outside} in the rest"
+    return f"{name} is {inside} in {cells.count(found.rows, 'row')}, against {outside} in the rest"
 
 
 def answer(slices: Sequence[Slice], searched: int, name: str) -> str:
@@ -26,7 +26,7 @@ def answer(slices: Sequence[Slice], searched: int, name: str) -> str:
             f"{cells.count(searched, 'rule')} searched. A small or mild one could still be missed."
         )
     more = f" {cells.count(len(slices) - 1, 'more slice')} held up too." if slices[1:] else ""
-    return f"Errors gather where {slices[0].rule}: {contrast(slices[0], name)}.{more}"
+    return f"Errors gather where {slices[0].rule}: the {contrast(slices[0], name)}.{more}"
 
 
 def blocks(result: Slices) -> list[Block]:
@@ -47,7 +47,7 @@ def evidence(result: Slices) -> list[Block]:
         return []
     name, slices = result._loss_name, result.slices
     rest = slices[0].rest_loss
-    merged = [f"{one.rule}: also {'; '.join(one.similar)}" for one in slices if one.similar]
+    merged = [f"Merged into {one.rule}: {'; '.join(one.similar)}" for one in slices if one.similar]
     intervals = [IntervalRow(one.rule, one.loss, one.ci) for one in slices]
     return [
         Grid(
@@ -74,7 +74,7 @@ def evidence(result: Slices) -> list[Block]:
         Chart(
             f"The {name} of each slice",
             lambda axes: draw_intervals(axes, intervals, label=name.capitalize(), reference=rest),
-            caption=f"With {cells.interval_header(result.alpha)}s. The line marks the rows in no slice.",
+            caption=f"With {cells.interval_header(result.alpha)}s. The line marks the rest.",
             height=rows_height(len(slices)),
         ),
     ]

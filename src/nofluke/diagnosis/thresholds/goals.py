@@ -13,7 +13,7 @@ from nofluke.diagnosis.confusion import Cells, Rate
 from nofluke.errors import InputError, require_choice, require_share
 from nofluke.stats.arrays import Floats
 
-_SCORINGS: dict[str, tuple[str, Rate]] = {
+SCORINGS: dict[str, tuple[str, Rate]] = {
     "f1": ("F1", confusion.f_beta),
     "mcc": ("MCC", confusion.mcc),
     "matthews_corrcoef": ("MCC", confusion.mcc),
@@ -119,8 +119,8 @@ def make_goal(
             raise InputError(f"beta must be a positive number, such as 2; got {beta!r}.")
         return Goal(f"f{beta:g}", f"F{beta:g}", partial(confusion.f_beta, beta=beta))
     name = "f1" if scoring is None else scoring
-    require_choice("threshold scoring", name, _SCORINGS)
-    return Goal(name, *_SCORINGS[name])
+    require_choice("threshold scoring", name, SCORINGS)
+    return Goal(name, *SCORINGS[name])
 
 
 def _is_positive(value: object) -> bool:

@@ -1,0 +1,1 @@
+"""One report of every part, led by what to do next."""
