@@ -77,7 +77,7 @@ def test_time_and_groups_together():
         (ms.ShuffleSplit(10), None, "resampled", 1),
         (ms.TimeSeriesSplit(4), None, "forward", 1),
         (ms.LeaveOneOut(), None, "folds", 1),
-        ("low-budget", None, "folds", 1),
+        ("low-budget", None, "folds", 2),
     ],
 )
 def test_a_given_cv_is_recognised_and_reproducible(cv, groups, layout, repeats):

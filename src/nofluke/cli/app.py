@@ -33,7 +33,7 @@ def _build() -> App:
         name="nofluke",
         help="Is this gain real, and what should I do next?",
         version=__version__,
-        help_format="plaintext",
+        help_format="restructuredtext",
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,
@@ -43,13 +43,26 @@ def _build() -> App:
     return app
 
 
+def _with_dashes_joined(arguments: Sequence[str]) -> list[str]:
+    """The parser takes the '-' of standard input for a flag after one that has many values."""
+    joined: list[str] = []
+    for word in arguments:
+        if word == "-" and joined[-1:] in (["--ham"], ["--spam"]):
+            joined[-1] += "=-"
+        else:
+            joined.append(word)
+    return joined
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
         with warnings.catch_warnings():
             # Results carry these as text, and the command prints them once.
             warnings.simplefilter("ignore", NoflukeWarning)
-            status = _build()(list(arguments), exit_on_error=False, print_error=False)
+            status = _build()(
+                _with_dashes_joined(arguments), exit_on_error=False, print_error=False
+            )
             sys.stdout.flush()
     except (NoflukeError, CycloptsError) as error:
         from nofluke.report.terminal import print_error

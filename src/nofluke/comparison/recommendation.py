@@ -85,7 +85,7 @@ def recommend(models: Sequence[Standing], pairs: Sequence[Pair], wishes: Wishes)
     choice = max(cheapest, key=lambda model: model.score).name
     loss = 0.0 if choice == leader.name else find_pair(pairs, leader.name, choice).bounds[1]
     names = tuple(model.name for model in contenders)
-    near_tie = len(cheapest) > 1
+    near_tie = choice != cheapest[0].name
     return Recommendation(leader.name, names, choice, loss, ruled_out, wishes.preference, near_tie)
 
 
@@ -96,7 +96,8 @@ def _cheapest(models: Sequence[Standing], wishes: Wishes) -> list[Standing]:
         return [min(models, key=lambda model: order.index(model.name))]
     cost = PREFERENCES[wishes.preference][0]
     least = min(_cost(model, cost) for model in models)
-    return [model for model in models if _cost(model, cost) <= _NEAR * least]
+    near = [model for model in models if _cost(model, cost) <= _NEAR * least]
+    return sorted(near, key=lambda model: (_cost(model, cost), -model.score))
 
 
 def _cost(model: Standing, field: str) -> float:

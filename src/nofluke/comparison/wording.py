@@ -62,7 +62,9 @@ def _choice(models: Mapping[str, Standing], pick: Recommendation) -> str:
     doubtful = any(not models[name].beats_baseline for name in pick.contenders)
     among = "these that beat the baseline" if doubtful else "these"
     reason = f"the {PREFERENCES[pick.preference][1]} of {among}"
+    if pick.near_tie:
+        reason = f"nearly {reason}"
     if pick.choice == pick.leader:
-        return f"Use {pick.choice}, which is also {reason}{', or nearly' * pick.near_tie}."
+        return f"Use {pick.choice}, which is also {reason}."
     loss = cells.number(pick.worst_case_loss).text
-    return f"Use {pick.choice}, {reason}{' or nearly' * pick.near_tie}; at worst it scores {loss} less."
+    return f"Use {pick.choice}, {reason}; at worst it scores {loss} less."

@@ -1,8 +1,11 @@
 """Run fits on a Dask cluster."""
 
 import contextlib
+import itertools
+import time
 import uuid
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from typing import Any
 
 from nofluke.errors import InputError, NoflukeError
@@ -16,6 +19,8 @@ from nofluke.metrics.record import Prediction
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 60
+_POLL_SECONDS = 0.01
+_TICKS_A_ROLL_CALL = 200
 # Dask blames every task on a worker that dies, so few are handed out at a time.
 _QUEUED_A_WORKER = 2
 
@@ -32,6 +37,11 @@ def run_on_cluster(work: Work, queue: JobQueue, scheduler: Any) -> Outcomes:
         run = _Run(client, parcel)
         try:
             yield from run.work_through(queue)
+        except (OSError, CancelledError) as error:
+            raise NoflukeError(
+                f"Lost the scheduler: {error}. Run again when it is back; a store keeps the "
+                "finished fits."
+            ) from error
         finally:
             run.cancel()
 
@@ -92,22 +102,39 @@ class _Run:
         self._running: dict[Any, Sequence[Job]] = {}
 
     def work_through(self, queue: JobQueue) -> Outcomes:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         waiting, suspects = queue.batches()[::-1], list[Job]()
         while waiting or self._running:
             room = _QUEUED_A_WORKER * max(1, len(self._client.nthreads()))
             while waiting and not suspects and len(self._running) < room:
                 self._submit([job for job in waiting.pop() if not queue.is_dropped(job)])
-            for future in wait(list(self._running), return_when="FIRST_COMPLETED").done:
-                jobs = self._running.pop(future)
-                try:
-                    yield from zip(jobs, _result(future), strict=True)
-                except KilledWorker:
-                    suspects += jobs
+            future = self._next_finished()
+            jobs = self._running.pop(future)
+            try:
+                yield from zip(jobs, _result(future), strict=True)
+            except KilledWorker:
+                suspects += jobs
             if not self._running:
                 yield from self._one_at_a_time(suspects, queue)
                 suspects = []
+
+    def _next_finished(self) -> Any:
+        """Dask's own `wait` needs a default client, and never notices an empty cluster."""
+        last_seen = time.monotonic()
+        for tick in itertools.count(1):
+            for future in self._running:
+                if future.done():
+                    return future
+            time.sleep(_POLL_SECONDS)
+            if tick % _TICKS_A_ROLL_CALL == 0 and self._client.nthreads():
+                last_seen = time.monotonic()
+            if time.monotonic() - last_seen > _WORKER_SECONDS:
+                break
+        raise NoflukeError(
+            "The cluster has lost all its workers. Start some and run again; a store keeps the "
+            "finished fits."
+        )
 
     def _one_at_a_time(self, suspects: Sequence[Job], queue: JobQueue) -> Outcomes:
         """With nothing else running, a dead worker points at one fit."""
@@ -115,17 +142,17 @@ class _Run:
 
         for job in suspects:
             if not queue.is_dropped(job):
-                future = self._submit([job])
+                self._submit([job])
+                future = self._next_finished()
                 try:
                     yield job, _result(future)[0]
                 except KilledWorker:
                     yield job, Failure(CRASHED)
                 del self._running[future]
 
-    def _submit(self, jobs: Sequence[Job]) -> Any:
+    def _submit(self, jobs: Sequence[Job]) -> None:
         future = self._client.submit(_run_batch, self._parcel, _Batch(jobs), key=_key("fit"))
         self._running[future] = jobs
-        return future
 
     def cancel(self) -> None:
         with contextlib.suppress(Exception):

@@ -23,11 +23,12 @@ CrossValidation = int | str | Splitter | Iterable[tuple[ArrayLike, ArrayLike]] |
 
 _FOLDS = 5
 _PERIODS = 10
-_LOW_BUDGET_FITS = 5
+# As costly as one pass of 5 folds, but the repeat shows how unstable the learners are.
+_LOW_BUDGET_FOLDS, _LOW_BUDGET_REPEATS = 3, 2
 _USUAL_FITS = 20
 # With few rows, fits are cheap and the luck of the split matters most.
 _SMALL_DATA_FITS = 30
-_SMALL_DATA_ROWS = 2_000
+_SMALL_DATA_ROWS = 1_000
 _MOST_LEFT_OUT = 1_000
 
 
@@ -43,7 +44,9 @@ def make_plan(
     if repeats is not None and (not isinstance(repeats, int | np.integer) or repeats < 1):
         raise InputError(f"repeats must be a whole number, 1 or more; got {repeats!r}.")
     if isinstance(cv, str) and cv == "low-budget":
-        cv, repeats = _LOW_BUDGET_FITS, repeats or 1
+        in_time = (_LOW_BUDGET_FOLDS * _LOW_BUDGET_REPEATS, repeats)
+        at_random = (_LOW_BUDGET_FOLDS, repeats or _LOW_BUDGET_REPEATS)
+        cv, repeats = at_random if data.time is None else in_time
     counted = cv is None or isinstance(cv, int | np.integer)
     if gap and (data.time is None or not counted):
         raise InputError("gap applies only to our own splits in time order. Pass time and no cv.")
@@ -61,10 +64,14 @@ def make_plan(
         periods = folds or _PERIODS
         return forward(data, data.time, periods=periods, gap=gap, random_state=random_state)
     folds = folds or _FOLDS
-    if repeats is None:
-        budget = _SMALL_DATA_FITS if data.rows < _SMALL_DATA_ROWS else _USUAL_FITS
-        repeats = max(1, budget // possible_folds(data, folds)[0])
-    return repeated_folds(data, folds=folds, repeats=repeats, random_state=random_state)
+    small = repeats is None and data.rows < _SMALL_DATA_ROWS
+    budget = _SMALL_DATA_FITS if small else _USUAL_FITS
+    repeats = repeats or max(1, budget // possible_folds(data, folds)[0])
+    plan = repeated_folds(data, folds=folds, repeats=repeats, random_state=random_state)
+    extra = " (extra repeats for small data)" * (
+        small and len(plan.splits) > _USUAL_FITS and repeats > 1
+    )
+    return replace(plan, description=plan.description + extra)
 
 
 def with_model_seed(plan: Plan, seed: int) -> Plan:

@@ -11,8 +11,13 @@ from nofluke.fitting.splits import Plan
 from nofluke.inference.scores import Scores
 from nofluke.stats import cross_validated
 from nofluke.stats.arrays import Floats, Ints
-from nofluke.stats.cross_validated import Components, least_error
+from nofluke.stats.cross_validated import Components, effective_count, least_error
 from nofluke.stats.evidence import Evidence, t_evidence
+
+# Fold scores hide part of the noise of training. These factors on the variance held unstable
+# learners near the nominal rate in simulation.
+_PERIOD_WIDENING = 1.25
+_FOLD_WIDENING = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,31 +33,22 @@ class Design:
 
     @cached_property
     def effective_units(self) -> float:
-        """The number of equal groups that would carry as much information."""
-        shares = np.bincount(self.data.units) / self.data.rows
-        return float(1 / (shares @ shares))
+        return effective_count(np.bincount(self.data.units))
 
     @cached_property
     def _order(self) -> Ints:
         tested = np.concatenate([split.test for split in self.plan.splits])
         return np.argsort(tested.reshape(self.plan.repeats, -1), axis=1)
 
-    def by_repeat(self, values: Floats) -> Floats:
+    def _by_repeat(self, values: Floats) -> Floats:
         """Values in split order, rearranged into a line a repeat and a column a row."""
         return np.take_along_axis(values.reshape(self.plan.repeats, -1), self._order, axis=1)
-
-    @cached_property
-    def _fold_of(self) -> Ints:
-        sizes = [len(split.test) for split in self.plan.splits]
-        folds = np.repeat(np.arange(len(sizes)) % self.plan.folds, sizes)
-        return self.by_repeat(folds.astype(float)).astype(np.int64)
 
     def components(self, scores: Scores) -> Components | None:
         """None unless the splits are repeated folds and the metric has an influence form."""
         if self.plan.layout != "folds" or scores.values is None:
             return None
-        values = self.by_repeat(scores.values)
-        return cross_validated.components(values, self._fold_of, self.data.units)
+        return cross_validated.components(self._by_repeat(scores.values), self.data.units)
 
     def fallback(self, scores: Scores) -> float:
         """The standard error to use when nothing varied."""
@@ -70,7 +66,7 @@ def default_test(scores: Scores, design: Design) -> Evidence:
     if len(scores.defined) < 2 and (scores.values is None or design.plan.layout != "folds"):
         return t_evidence(scores.mean, math.inf, 1)
     if (parts := design.components(scores)) is not None:
-        error, df = cross_validated.standard_error(parts)
+        error, df = cross_validated.standard_error(parts, design.plan.folds)
     elif design.plan.layout == "forward":
         error, df = _by_periods(scores)
     else:
@@ -97,10 +93,10 @@ def _by_periods(scores: Scores) -> tuple[float, float]:
     own = float(parts @ parts)
     # A short series understates its own correlation by about 1 / count.
     neighbours = max(0.0, float(parts[1:] @ parts[:-1]) + own / count)
-    return math.sqrt(own + 2 * neighbours), max(float(1 / (shares @ shares)) - 1, 1)
+    return math.sqrt(_PERIOD_WIDENING * (own + 2 * neighbours)), max(effective_count(sizes) - 1, 1)
 
 
 def _by_folds(scores: Scores, design: Design) -> tuple[float, float]:
     folds, units = scores.defined, design.effective_units
     variance = (1 / len(folds) + design.plan.test_to_train) * folds.var(ddof=1)
-    return math.sqrt(1.25 * variance * (1 + 5 / units)), max(min(len(folds), units) - 1, 1)
+    return math.sqrt(_FOLD_WIDENING * variance), max(min(len(folds), units) - 1, 1)

@@ -1,6 +1,7 @@
 """The standard error of a cross-validated score, from each unit's part in it.
 
-A unit is a row, or a group of rows. docs/which-test.md derives the formula.
+A unit is a row, or a group of rows. docs/which-test.md derives the formula, and says which of
+the constants rest on simulation.
 """
 
 import math
@@ -13,6 +14,10 @@ from nofluke.stats.arrays import Floats, Ints
 # Two-sided 95%: when none of n units shows a difference, a share of 3.7 / n still might. As a
 # standard error, that is about 1.9 / n times the size of such a difference.
 _UNSEEN = 1.9
+_SHARE_OF_BOUND = 0.75
+_MOST_TRAINING_NOISE = 2.0
+_TAIL_WEIGHT = 4.0
+_MOST_FOLDS_THAT_HIDE_NOISE = 10
 
 
 @dataclass(frozen=True)
@@ -20,43 +25,43 @@ class Components:
     """Variances a unit; divided by `units` they are variances of the score.
 
     `between` is that of the units' means over repeats. `within` is that of one unit from repeat
-    to repeat, and `together` is the same measured on whole folds. Both are NaN for one repeat.
+    to repeat, and NaN with one repeat. `tails` is the excess kurtosis of the means.
     """
 
     between: float
     within: float
-    together: float
+    tails: float
     largest: float
     units: int
     effective_units: float
     repeats: int
-    folds: int
 
 
-def components(values: Floats, fold_of: Ints, units: Ints) -> Components:
-    """`values` and `fold_of` have a line a repeat and a column a row; NaN marks no value."""
-    repeats, folds = len(values), int(fold_of.max()) + 1
+def components(values: Floats, units: Ints) -> Components:
+    """`values` has a line a repeat and a column a row; NaN marks a row with no value."""
     scored = ~np.isnan(values)
-    centred = np.where(scored, values - values[scored].mean(), 0) / scored.mean()
-    sizes = np.bincount(units)
-    count, shares = len(sizes), sizes / len(units)
-    if count == len(units):
-        totals, unit_fold = centred, fold_of
-    else:
-        totals = np.array([np.bincount(units, line) for line in centred]) * count / len(units)
-        unit_fold = fold_of[:, np.unique(units, return_index=True)[1]]
-    # A large group pulls the mean toward itself, which hides part of its own deviation.
-    between = float(np.mean(np.square(totals.mean(axis=0)) / (1 - shares)))
-    within = together = math.nan
-    if repeats > 1:
-        moves, freedom = totals - totals.mean(axis=0), count * (repeats - 1)
-        within = float(np.square(moves).sum() / freedom)
-        by_fold = np.array(
-            [np.bincount(k, m, folds) for k, m in zip(unit_fold, moves, strict=True)]
-        )
-        together = float(np.square(by_fold).sum() / freedom)
-    largest, effective = float(np.abs(totals).max()), float(1 / (shares @ shares))
-    return Components(between, within, together, largest, count, effective, repeats, folds)
+    totals = np.where(scored, values - values[scored].mean(), 0) / scored.mean()
+    shares = np.bincount(units) / len(units)
+    if (count := len(shares)) < len(units):
+        totals = np.array([np.bincount(units, line) for line in totals]) * count / len(units)
+    means = totals.mean(axis=0)
+    return Components(
+        # A large group pulls the mean toward itself, which hides part of its own deviation.
+        between=float(np.mean(np.square(means) / (1 - shares))),
+        within=float(totals.var(axis=0, ddof=1).mean()) if len(values) > 1 else math.nan,
+        # Uneven groups make heavy tails too, but the degrees of freedom already pay for those.
+        tails=max(_kurtosis(means) - 3 * _kurtosis(shares), 0.0),
+        largest=float(np.abs(totals).max()),
+        units=count,
+        effective_units=effective_count(shares),
+        repeats=len(values),
+    )
+
+
+def effective_count(sizes: Floats | Ints) -> float:
+    """The number of equal units that would carry as much information as these."""
+    shares = sizes / sizes.sum()
+    return float(1 / (shares @ shares))
 
 
 def least_error(size: float, units: float) -> float:
@@ -64,11 +69,20 @@ def least_error(size: float, units: float) -> float:
     return _UNSEEN * size / units
 
 
-def standard_error(parts: Components) -> tuple[float, float]:
+def standard_error(parts: Components, folds: int) -> tuple[float, float]:
     """The standard error and its degrees of freedom."""
-    shared = 1.5 * parts.between
+    training = _MOST_TRAINING_NOISE * parts.between
     if parts.repeats > 1:
-        shared = min(shared, 3 * parts.within)
-    variance = (parts.between + shared) * (1 + 10 / parts.effective_units) / parts.units
-    error = max(math.sqrt(variance), least_error(parts.largest, parts.units))
+        training = min(training, _SHARE_OF_BOUND * (folds - 1) * parts.within)
+    elif folds <= _MOST_FOLDS_THAT_HIDE_NOISE:
+        # With one pass, `between` already holds the noise from repeat to repeat.
+        training = parts.between
+    variance = (parts.between + training) * (1 + _TAIL_WEIGHT * parts.tails / parts.units)
+    error = max(math.sqrt(variance / parts.units), least_error(parts.largest, parts.units))
     return error, max(parts.effective_units - 1, 1)
+
+
+def _kurtosis(values: Floats) -> float:
+    """About zero, and not about the mean."""
+    squares = np.square(values / (np.abs(values).max() or 1))
+    return float(np.mean(squares**2) / (squares.mean() ** 2 or 1))

@@ -1,0 +1,87 @@
+"""A real Dask cluster on the loopback address."""
+
+import importlib
+import os
+import socket
+import threading
+import time
+
+import dask
+import pytest
+from distributed import Client, LocalCluster
+from sklearn.datasets import make_classification
+from sklearn.naive_bayes import GaussianNB
+from sklearn.tree import DecisionTreeClassifier
+
+import nofluke
+
+X, Y = make_classification(80, 4, random_state=0)
+OWN_MODELS = """
+import os, time
+from sklearn.tree import DecisionTreeClassifier
+class Slow(DecisionTreeClassifier):
+    def fit(self, X, y):
+        time.sleep(0.1)
+        return super().fit(X, y)
+class Dies(DecisionTreeClassifier):
+    def fit(self, X, y):
+        os._exit(1)
+"""
+
+
+@pytest.fixture(scope="module")
+def client():
+    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **where) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def own(client, tmp_path, monkeypatch):
+    """A module that the workers, which are already running, cannot import."""
+    (tmp_path / f"{tmp_path.name}.py").write_text(OWN_MODELS)
+    monkeypatch.syspath_prepend(tmp_path)
+    return importlib.import_module(tmp_path.name)
+
+
+def test_an_address_gives_the_local_numbers(client, own):
+    models = {"own": own.Slow(), "bayes": GaussianNB()}
+    there = nofluke.compare(models, X, Y, repeats=1, scheduler=client.scheduler.address)
+    assert there.pairs == nofluke.compare(models, X, Y, repeats=1, n_jobs=1).pairs
+
+
+def test_a_worker_killed_mid_run_costs_only_its_current_fits(client, own, tmp_path):
+    victim, store = next(iter(client.run(os.getpid).values())), tmp_path / "store"
+    saved_by_then = []
+
+    def kill_once_results_arrive():
+        while len(list(store.glob("fits/*.npz"))) < 4:
+            time.sleep(0.01)
+        os.kill(victim, 9)
+        saved_by_then.append(len(list(store.glob("fits/*.npz"))))
+
+    threading.Thread(target=kill_once_results_arrive, daemon=True).start()
+    models = {"tree": own.Slow(), "bayes": GaussianNB()}
+    there = nofluke.compare(models, X, Y, scheduler=client, store=store)
+    assert saved_by_then[0] < there.fits.run == 60
+    here = nofluke.compare({**models, "tree": DecisionTreeClassifier()}, X, Y, n_jobs=1)
+    assert there.pairs == here.pairs
+
+
+def test_a_model_that_kills_workers_fails_alone(client, own):
+    models = {"dies": own.Dies(), "bayes": GaussianNB(), "tree": DecisionTreeClassifier()}
+    with pytest.warns(nofluke.NoflukeWarning, match="dies failed"):
+        result = nofluke.compare(models, X, Y, cv=2, repeats=1, scheduler=client)
+    assert list(result.failures) == ["dies"] and len(result.pairs) == 1
+
+
+def test_an_unreachable_scheduler_gets_a_clear_error():
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        with pytest.raises(nofluke.InputError, match="Cannot reach a Dask scheduler"):
+            nofluke.compare([GaussianNB(), DecisionTreeClassifier()], X, Y, scheduler=address)
