@@ -14,7 +14,7 @@ from nofluke.cli.reading import Reading
 from nofluke.cli.running import Running
 from nofluke.cli.spam_sources import SortedMail, table_mail, text_column
 from nofluke.errors import InputError
-from nofluke.spam.settings import VOCABULARY
+from nofluke.spam.settings import MARGIN, VOCABULARY
 
 app = App(name="spam", help="Train, run and study a spam filter.")
 _Path = Annotated[str, Parameter(allow_leading_hyphen=True)]
@@ -262,7 +262,7 @@ def study(
     goal: Goal = _Goal,
     recipe: Recipe = _Recipe,
     kinds: Path | None = None,
-    margin: float | None = None,
+    margin: float = MARGIN,
     running: Running = _Running,
     reading: Reading = _Reading,
     output: Output = _Output,

@@ -3,6 +3,7 @@
 import math
 import warnings
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +17,7 @@ from nofluke.diagnosis.thresholds.tuning import tune_threshold
 from nofluke.errors import InputError, NoflukeWarning, require_choice, require_share
 from nofluke.report.cells import count
 from nofluke.spam.settings import MAX_FPR
-from nofluke.stats.arrays import Bools, Floats
+from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.proportions import wilson
 
 FOLDS = 5
@@ -71,9 +72,18 @@ def require_enough(spam: Bools, fewest: int = FOLDS) -> None:
         )
 
 
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
+        raise InputError(f"The seed must be a whole number from 0 to 2**31 - 1; got {seed!r}.")
+
+
+def folds(spam: Bools, seed: int) -> list[tuple[Ints, Ints]]:
+    return list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(spam, spam))
+
+
 def out_of_fold(model: Pipeline, X: sparse.csr_matrix, spam: Bools, seed: int) -> Floats:
     scores = np.empty(len(spam))
-    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, spam):
+    for train, test in folds(spam, seed):
         scores[test] = clone(model).fit(X[train], spam[train]).decision_function(X[test])
     return scores
 

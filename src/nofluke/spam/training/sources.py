@@ -25,7 +25,7 @@ class Sample(NamedTuple, Generic[_T]):
     """One message: what identifies it, and what the caller extracted from it."""
 
     identity: bytes
-    sender: int
+    sender: str
     arrived: int | None
     extracted: _T
 
@@ -101,6 +101,5 @@ def _stream(label: str, sources: Sources) -> Iterator[Mail]:
 def _sample(extract: Callable[[Message], _T], raw: bytes) -> Sample[_T]:
     message, key = parse_message(raw), identity(raw)
     # A message with no sender stands alone.
-    sender = site(address(first(message.headers, "from"))[1]).encode() or key
-    number = int.from_bytes(hashlib.blake2b(sender, digest_size=7).digest())
-    return Sample(key, number, arrival(message.headers), extract(message))
+    sender = site(address(first(message.headers, "from"))[1]) or key.hex()
+    return Sample(key, sender, arrival(message.headers), extract(message))

@@ -76,8 +76,7 @@ def train(
     """
     folder, features = Path(model).expanduser(), choose_features(without, stem)
     check_vocabulary(vocabulary)
-    if not 0 <= random_state < 2**32:
-        raise InputError(f"The seed must be from 0 to {2**32 - 1}; got {random_state}.")
+    calibration.check_seed(random_state)
     settings = StoredTraining(
         vocabulary=int(vocabulary), max_fpr=choose_goal(max_fpr, scoring), seed=int(random_state)
     )

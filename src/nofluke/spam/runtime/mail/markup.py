@@ -10,9 +10,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 # Each pattern also matches when its end is missing, so that no text is scanned twice.
-_COMMENT = re.compile(r"<!--(?:-?>|.*?(?:--!?>|\Z))", re.DOTALL)
-_CODE = re.compile(r"<(script|style)\b.*?(?:</\1|(?=<body)|\Z)[^<>]*>?", re.DOTALL | re.IGNORECASE)
-_TAG = re.compile(r"<([/!?]?[A-Za-z][A-Za-z0-9:]*)([^>]*)>?")
+_UNSEEN = re.compile(
+    r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(script|style)\b(?:[^<]+|<(?!/\1|body))*+(?:</\1[^<>]*>?)?)",
+    re.DOTALL | re.IGNORECASE,
+)
+_TAG = re.compile(r"""<([/!?]?[A-Za-z][A-Za-z0-9:]*)((?:[^>=]+|="[^"<]*"|='[^'<]*'|=)*+)>?""")
 _TARGET = re.compile(r"""(?:href|src|action)\s{0,8}=[\s"']{0,8}([^\s"']+)""", re.IGNORECASE)
 _HUGE_ENTITY = re.compile(r"&#(?:0+(?=\d)|\d{9,})")
 _BLOCKS = """address article aside blockquote body br caption center dd div dl dt footer form h1 h2
@@ -31,6 +33,8 @@ class Link(NamedTuple):
 
 
 class Page(NamedTuple):
+    """`tags` has closing tags too, as "/p". `attributes` is those of all tags, in lower case."""
+
     text: str
     tags: frozenset[str]
     attributes: str
@@ -42,8 +46,8 @@ def read_html(source: str) -> Page:
     """Read an HTML part. Nothing is fetched or run."""
     if "<!--" in source and "-->" not in source:
         source = source.replace("<!--", "<!x")
-    source = _CODE.sub(lambda match: f"<{match[1]}>", source)
-    visible = _COMMENT.split(source)
+    around = _UNSEEN.split(source)
+    visible, code = around[::2], around[1::2]
     inside_words = sum(
         before[-1:].isalpha() and after[:1].isalpha() for before, after in pairwise(visible)
     )
@@ -61,7 +65,7 @@ def read_html(source: str) -> Page:
     flow[::2], flow[1::2] = texts, [_BREAKS.get(name, "") for name in names]
     return Page(
         text=_unescape("".join(flow)),
-        tags=frozenset(name for name in set(names) if name[0].isalpha()),
+        tags=frozenset([*names, *map(str.lower, filter(None, code))]),
         attributes=">".join(dict.fromkeys(attributes)).lower(),
         links=tuple(links),
         comments_in_words=inside_words,

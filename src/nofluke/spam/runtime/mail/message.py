@@ -163,7 +163,9 @@ class _Parts:
         elif media_type == "text/html" and (meta := _META_CHARSET.search(data, 0, 2000)):
             charset = meta[1].decode()
         self.charset = self.charset or charset
-        text = decode(data, charset).replace("\r\n", "\n")
+        text = decode(data, charset)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n")
         if media_type == "text/html" or _LOOKS_LIKE_HTML.match(text):
             self.pages.append(read_html(text))
             text = self.pages[-1].text

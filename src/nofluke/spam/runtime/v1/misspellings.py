@@ -28,7 +28,7 @@ _LOOK_ALIKES = str.maketrans("аеорсухіјѕԁһкмтвнԛԝοανρτι
 _TO_MASK = bytes.maketrans(
     (string.ascii_letters + "013457@$|!" + "_-*~/ \n").encode(), b"a" * 52 + b"#" * 10 + b"." * 7
 )
-_STAND_IN = re.compile(rb"#(?:(?<=a#)#?a|(?<=aaa#)|aa)")
+_STAND_IN = re.compile(rb"#(?:(?<=a#)#?a|(?<=aaa#)|(?<=aa#)#|aa)")
 _MASKED_WORD = re.compile(rb"[a#2689]+")
 _PLAIN_DISGUISE = re.compile(r"[a-z]*[b-df-hj-np-tv-z](?:[0134@$]{1,2}[a-z]+){1,2}")
 _SPELLED_OUT = re.compile(rb"\.a\.a(?:\.a)+(?![a#'])")

@@ -12,8 +12,10 @@ _OTHER_FILTERS_TAG = re.compile(
     r"|^spam:",
     re.IGNORECASE,
 )
-# Two patterns that start with a literal are much quicker than one with a choice.
-_URLS = (re.compile(rb"(https?://[^\s<>\"']*)"), re.compile(rb"(www\.[^\s<>\"']*)"))
+# Patterns that start with a literal are much quicker than one with a choice.
+_URLS = [
+    re.compile(rb"(%s[^\s<>\"']*)" % start) for start in (rb"https?://", rb"HTTPS?://", rb"www\.")
+]
 # Matched on the reversed text: finding the sign first is many times quicker.
 _MAILBOX = re.compile(rb"@[\w.+=%-]{1,64}")
 _DOMAIN = re.compile(rb"@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")

@@ -1,0 +1,1 @@
+"""What helps on the user's own mail, and what the filter still gets wrong."""

@@ -1,0 +1,105 @@
+"""The mail of a study, read once, and the variants of the filter that can be fitted on it."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+
+from nofluke.spam.runtime.features import Features, group_of
+from nofluke.spam.runtime.mail.message import Message
+from nofluke.spam.studying.tags import KindRules, cues_of
+from nofluke.spam.training.estimators import are_words, classifier, tabulate
+from nofluke.spam.training.sources import Labelled, Sources, read_labelled
+from nofluke.stats.arrays import Bools, Ints
+
+# A word that only the misspelling group supplies gets a column of its own, so it can go with it.
+_RECOVERED = "misspelling::"
+_VOCABULARIES = (2_000, 10_000, 20_000, 50_000)
+
+
+class Reading(NamedTuple):
+    tokens: set[str]
+    kind: str
+    cues: frozenset[str]
+    subject: str
+
+
+class MergeColumns(TransformerMixin, BaseEstimator):
+    """Column i goes to `targets[i]`, or is dropped if that is -1."""
+
+    def __init__(self, targets: Ints) -> None:
+        self.targets = targets
+
+    def fit(self, X: sparse.csr_matrix, y: object = None) -> Self:
+        return self
+
+    def transform(self, X: sparse.csr_matrix) -> sparse.csr_matrix:
+        kept = np.flatnonzero(self.targets >= 0)
+        cells = (np.ones(len(kept), dtype=np.float32), (kept, self.targets[kept]))
+        merged = X @ sparse.csr_matrix(cells, shape=(len(self.targets), self.targets.max() + 1))
+        merged.data[:] = 1
+        return merged
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """`X` has the tokens of every group, unstemmed; a model's first step picks its own."""
+
+    mail: Labelled[Reading]
+    columns: list[str]
+    X: sparse.csr_matrix
+    spam: Bools
+
+    @classmethod
+    def read(cls, ham: Sources, spam: Sources, rules: KindRules, n_jobs: int) -> "Corpus":
+        mail = read_labelled(ham, spam, partial(_read, rules), n_jobs)
+        columns, X = tabulate([sample.extracted.tokens for sample in mail.samples])
+        return cls(mail, columns, X, np.array(mail.spam, dtype=bool))
+
+    def model(self, features: Features, vocabulary: int) -> Pipeline:
+        """What `train` would fit with these settings."""
+        kept = [i for i, column in enumerate(self.columns) if group_of(column) in features.groups]
+        names = [self.columns[i].removeprefix(_RECOVERED) for i in kept]
+        if features.stem:
+            names = [features.stemmed([name]).pop() for name in names]
+        tokens = sorted(set(names))
+        position = {token: column for column, token in enumerate(tokens)}
+        targets = np.full(len(self.columns), -1)
+        targets[kept] = [position[name] for name in names]
+        steps = classifier(are_words(tokens), vocabulary).steps
+        return Pipeline([("merge", MergeColumns(targets)), *steps])
+
+    def variants(self, features: Features, vocabulary: int) -> dict[str, Pipeline]:
+        """Each group, stemming and the vocabulary changed alone, where that changes anything."""
+        repeated = [self.columns[i] for i in np.flatnonzero(self.X.getnnz(axis=0) > 1)]
+        present = set(map(group_of, repeated))
+        changed = {}
+        for group in (name for name in Features().groups if name in present):
+            used = group in features.groups
+            groups = tuple({*features.groups} ^ {group})
+            if present.intersection(groups):
+                changed[f"{'without' if used else 'with'} {group}"] = features._replace(
+                    groups=groups
+                )
+        changed["no stemming" if features.stem else "stemming"] = features._replace(
+            stem=not features.stem
+        )
+        models = {name: self.model(variant, vocabulary) for name, variant in changed.items()}
+        words = int(are_words(repeated).sum())
+        for size in _VOCABULARIES:
+            if min(size, words) != min(vocabulary, words):
+                models[f"{size:,} words"] = self.model(features, size)
+        return models
+
+
+def _read(rules: KindRules, message: Message) -> Reading:
+    groups = Features().by_group(message)
+    recovered = {token for token in groups["misspelling"] if ":" not in token}
+    groups["misspelling"] ^= recovered | {_RECOVERED + word for word in recovered}
+    tokens: set[str] = set().union(*groups.values())
+    kind = rules.kind_of(" ".join([message.subject, *sorted(recovered), message.text]))
+    return Reading(tokens, kind, cues_of(tokens), message.subject or message.text[:80])

@@ -1,0 +1,110 @@
+"""A study's conclusions in sentences."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from nofluke.comparison.ablation import Ablation
+from nofluke.diagnosis.curves.result import LearningCurve
+from nofluke.report.cells import count, joined
+from nofluke.spam.runtime.features import Features
+from nofluke.spam.studying.corpus import Corpus
+from nofluke.spam.studying.trials import LATER, NEW_SENDERS, RANDOM, Trial, arrivals, disagreements
+from nofluke.spam.training.result import goal_phrase
+
+TESTED = {
+    RANDOM: "mail held out at random",
+    LATER: "later mail",
+    NEW_SENDERS: "mail from new senders",
+}
+_MORE_MAIL = {
+    "helps": "More mail would help.",
+    "does_not_help": "More mail of this kind would add little.",
+    "unclear": "Whether more mail would help is unclear.",
+}
+_MEASURES = {"roc_auc": "cost", "false_positive_rate": "good mail lost", "recall": "spam caught"}
+
+
+def answer(main: Trial, ablation: Ablation, curve: LearningCurve) -> str:
+    return (
+        f"On {TESTED[main.split]} the filter catches {main.recall.value:.1%} of spam and loses "
+        f"{main.false_positive_rate.value:.2%} of good mail. {advice(ablation)} "
+        f"{_MORE_MAIL[curve.more_data]}"
+    )
+
+
+def advice(ablation: Ablation) -> str:
+    best = ablation.recommended
+    if best == ablation.models[0].name:
+        return "Keep these settings: no change is shown to help."
+    return f"One change is shown to help most: {best}, so train {_flag(best)}."
+
+
+def _flag(variant: str) -> str:
+    first, _, rest = variant.partition(" ")
+    flags = {
+        "without": f"with --without {rest}",
+        "with": f"with {rest} taken out of --without",
+        "stemming": "with --stem",
+        "no": "without --stem",
+    }
+    return flags.get(first, f"with --vocabulary {first.replace(',', '')}")
+
+
+def needed_groups(ablation: Ablation) -> str:
+    worse = [pair.a for pair in ablation.pairs if pair.verdict == "worse"]
+    needed = [name.removeprefix("without ") for name in worse if name.startswith("without ")]
+    return f" The filter is worse without {joined(needed)}." if needed else ""
+
+
+def split_warnings(corpus: Corpus, trials: list[Trial]) -> list[str]:
+    by_split, found = {trial.split: trial for trial in trials}, []
+    for split, measures in disagreements(trials).items():
+        gaps = [
+            f"{_MEASURES[name]} {_shown(by_split[split], name)} against {_shown(trials[0], name)}"
+            for name in measures
+        ]
+        found.append(
+            f"The test on {TESTED[split]} disagrees with the random one by more than chance: "
+            f"{'; '.join(gaps)}. Plan on the worse figure, and keep teaching the filter."
+        )
+    if LATER not in by_split:
+        return [*found, "Too few messages have a date to test on later mail, which may fare worse."]
+    arrived = arrivals(corpus)
+    for name, kind, other in (("spam", corpus.spam, "ham"), ("ham", ~corpus.spam, "spam")):
+        low, high = np.nanquantile(arrived[~kind], [0.01, 0.99])
+        if (apart := np.mean((arrived[kind] < low) | (arrived[kind] > high))) > 0.25:
+            found.append(
+                f"{apart:.0%} of the {name} is from a period with almost no {other}. Dates are no "
+                "feature, but topics and programs change with time, which flatters every test."
+            )
+    return found
+
+
+def _shown(trial: Trial, measure: str) -> str:
+    value = getattr(trial, measure).value
+    return f"{100 * (1 - value):.3f}" if measure == "roc_auc" else f"{value:.2%}"
+
+
+def facts(
+    corpus: Corpus, features: Features, vocabulary: int, max_fpr: float | None
+) -> tuple[tuple[str, str], ...]:
+    found, arrived = [], arrivals(corpus)
+    for name, kind in (("Ham", ~corpus.spam), ("Spam", corpus.spam)):
+        text = count(int(kind.sum()), "message")
+        if not np.isnan(arrived[kind]).all():
+            first, last = map(_day, np.nanquantile(arrived[kind], [0.05, 0.95]))
+            text += f", nine in ten from {first} to {last}"
+        found.append((name, text))
+    return (
+        *found,
+        ("Duplicates left out", f"{corpus.mail.duplicates:,}"),
+        ("Groups", ", ".join(features.groups)),
+        ("Vocabulary", f"{vocabulary:,} {'stems' if features.stem else 'words'}"),
+        ("Threshold", f"{goal_phrase(max_fpr)}, from out-of-fold scores of the training mail"),
+    )
+
+
+def _day(seconds: float) -> str:
+    since = timedelta(seconds=min(seconds, 2.5e11))
+    return (datetime(1970, 1, 1, tzinfo=UTC) + since).date().isoformat()
