@@ -37,7 +37,7 @@ def predict(scenario, model, X, y, split):
 
 
 def trial(scenario, boost, choices, seed):
-    """For each choice: whether it found a gap, the last pair's difference and interval, its fits."""
+    """For each choice: whether it found a gap, the last difference and interval, and its fits."""
     rng = np.random.default_rng(seed)
     X, y, options = scenario.draw(rng, boost)
     data = prepare(X, y, scoring=scenario.scoring, **options)

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import polars as pl
 import pytest
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.ensemble import RandomForestRegressor, VotingRegressor
 from sklearn.linear_model import Ridge
@@ -147,3 +148,13 @@ def test_progress_goes_to_standard_error(capsys):
     run_fits({"m": Ridge()}, DATA, SPLITS, Execution(n_jobs=1, progress=True))
     printed = capsys.readouterr()
     assert "5/5" in printed.err and not printed.out
+
+
+def test_workers_follow_the_callers_settings(monkeypatch):
+    def setting():
+        return float(os.environ["NOFLUKE_TEST"]) + (get_config()["transform_output"] == "pandas")
+
+    for value in (10, 20):
+        monkeypatch.setenv("NOFLUKE_TEST", str(value))
+        with config_context(transform_output="pandas"):
+            assert set(predictions(fit({"m": Calls(setting)}, n_jobs=2), "m")) == {value + 1}

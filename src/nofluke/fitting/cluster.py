@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import time
 import uuid
+import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
@@ -98,7 +99,9 @@ class _Run:
     def __init__(self, client: Any, parcel: Parcel) -> None:
         self._client = client
         # A task and not scattered data, so that the scheduler can remake it if its workers die.
-        self._parcel = client.submit(Parcel, parcel.pickled, key=_key("data"))
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            self._parcel = client.submit(Parcel, parcel.pickled, parcel.arrays, key=_key("data"))
         self._running: dict[Any, Sequence[Job]] = {}
 
     def work_through(self, queue: JobQueue) -> Outcomes:

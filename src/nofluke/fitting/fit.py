@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 
 from nofluke.fitting.dataset import take_rows
@@ -36,6 +37,7 @@ class Work:
     shared: Mapping[str, tuple[str, ...]]
     training: bool
     probes: Mapping[str, Probe]
+    sklearn_config: Mapping[str, object] = field(default_factory=get_config)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,8 @@ class Fitter:
         if job.number != self._number:
             self._number, self._stages = job.number, {}
         try:
-            with warnings.catch_warnings(record=True) as caught:
+            configured = config_context(**self.work.sklearn_config)
+            with configured, warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always")
                 return self._fit(job, caught)
         except (Exception, SystemExit) as error:

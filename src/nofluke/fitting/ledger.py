@@ -57,5 +57,6 @@ class Ledger:
 
 def _model_keys(work: Work) -> dict[str, str | None]:
     target = (work.target.labels, work.target.is_regression)
-    shared = fingerprint((_PROCEDURE, core_versions(), work.X, target, work.training, work.probes))
+    setting = (_PROCEDURE, core_versions(), work.sklearn_config["transform_output"])
+    shared = fingerprint((setting, work.X, target, work.training, work.probes))
     return {name: shared and fingerprint((shared, steps)) for name, steps in work.models.items()}

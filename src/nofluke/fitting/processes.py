@@ -7,10 +7,11 @@ say which fit had killed it.
 import contextlib
 import os
 import signal
+import sys
 import tempfile
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ _THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
     *("NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS", "POLARS_MAX_THREADS", "LOKY_MAX_CPU_COUNT"),
 )
+_ONE_THREAD = dict.fromkeys(_THREAD_VARIABLES, "1")
 
 # Starting a worker takes longer than many fits, so workers stay for the next run.
 _spare: list[Any] = []
@@ -99,12 +101,13 @@ class _Crew:
     def _start(self, worker: int, job: Job | None, parcel: Parcel | None) -> None:
         if job is None:
             return
-        try:
-            future = self._pools[worker].submit(_run, job, parcel)
-        except BrokenExecutor:
-            self._replace(worker)
-            future = self._pools[worker].submit(_run, job, self._parcel)
-        self._running[future] = (worker, job)
+        with _interrupts_held():
+            try:
+                future = self._pools[worker].submit(_run, job, parcel and _Briefing(parcel))
+            except BrokenExecutor:
+                self._replace(worker)
+                future = self._pools[worker].submit(_run, job, _Briefing(self._parcel))
+            self._running[future] = (worker, job)
 
     def _replace(self, worker: int) -> None:
         self._pools[worker].shutdown(kill_workers=True)
@@ -121,6 +124,31 @@ class _Crew:
                 _spare.append(pool)
 
 
+class _Briefing:
+    """The run, and the caller's surroundings, which may have changed since a worker started."""
+
+    def __init__(self, parcel: Parcel) -> None:
+        self._parcel = parcel
+        self._folder, self._path, self._variables = Path.cwd(), list(sys.path), dict(os.environ)
+
+    def adopt(self) -> Work:
+        os.chdir(self._folder)
+        sys.path[:] = self._path
+        os.environ.clear()
+        os.environ.update(self._variables | _ONE_THREAD)
+        return self._parcel.open()
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A new worker inherits this, so Ctrl-C cannot make it print a traceback while it starts."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
 def _spare_or_new() -> Any:
     try:
         return _spare.pop()
@@ -134,7 +162,7 @@ def _new_pool() -> Any:
         timeout=_IDLE_SECONDS,
         initializer=_settle_in,
         initargs=(os.getpid(),),
-        env=dict.fromkeys(_THREAD_VARIABLES, "1"),
+        env=_ONE_THREAD,
     )
 
 
@@ -151,12 +179,12 @@ def _exit_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(job: Job, parcel: Parcel | None) -> Prediction | Failure | None:
-    """None asks for the parcel: the pool has put a fresh process in this worker's place."""
+def _run(job: Job, briefing: _Briefing | None) -> Prediction | Failure | None:
+    """None asks for a briefing: the pool has put a fresh process in this worker's place."""
     global _fitter
-    if parcel is not None:
+    if briefing is not None:
         try:
-            _fitter = Fitter(parcel.open())
+            _fitter = Fitter(briefing.adopt())
         except Exception as error:
             raise CannotSendError(str(error)) from error
     if _fitter is None:

@@ -20,14 +20,18 @@ _ALIGNMENT = 64
 
 @dataclass(frozen=True)
 class Parcel:
-    """Pickled in memory. Large arrays may lie as plain numbers in `file`, which workers map."""
+    """Pickled in memory. Large arrays lie apart as plain numbers, so that opening copies none.
+
+    They are in `arrays`, or at `spans` of a `file` that the workers on this machine all map.
+    """
 
     pickled: bytes
+    arrays: Sequence[bytes] = ()
     file: Path | None = None
     spans: Sequence[tuple[int, int]] = ()
 
     def open(self) -> Work:
-        buffers = []
+        buffers = [memoryview(array) for array in self.arrays]
         if self.file is not None and self.spans:
             with self.file.open("rb") as file:
                 mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
@@ -51,10 +55,14 @@ def pack(work: Work, file: Path | None = None) -> Parcel:
 
 def _pack(work: Work, file: Path | None) -> Parcel:
     spans: list[tuple[int, int]] = []
+    arrays: list[bytes] = []
 
     def keep_inline(buffer: pickle.PickleBuffer) -> bool:
-        if file is None or buffer.raw().nbytes < _SMALLEST_MAPPED:
+        if buffer.raw().nbytes < _SMALLEST_MAPPED:
             return True
+        if file is None:
+            arrays.append(buffer.raw().tobytes())
+            return False
         try:
             with file.open("ab") as out:
                 start = out.tell() + out.write(bytes(-out.tell() % _ALIGNMENT))
@@ -67,7 +75,7 @@ def _pack(work: Work, file: Path | None) -> Parcel:
 
     pickled = io.BytesIO()
     _Pickler(pickled, protocol=5, buffer_callback=keep_inline).dump(work)
-    return Parcel(pickled.getvalue(), file, spans)
+    return Parcel(pickled.getvalue(), arrays, file, spans)
 
 
 class _Pickler(cloudpickle.Pickler):
