@@ -144,6 +144,7 @@ def test_only_the_columns_used_drop_rows():
         ([SCORES, np.tile(SCORES, 3)], "welch_skew", "differ in size"),
         ([np.exp(2 * SCORES), np.exp(2 * SCORES) + 1], "welch_skew", "not look normal"),
         ([SCORES, SCORES + 1, [2.0] * 5], "brown_forsythe", "does not vary"),
+        ([[1, 2], [4, 9], [3, 3.5]], "brown_forsythe", "only two rows"),
         ([SCORES, [3.0]], "classic", "cannot be compared"),
     ],
 )
@@ -159,9 +160,10 @@ def test_brown_forsythe_agrees_with_statsmodels():
         same(anova(groups).conclusions[0], anova_oneway(groups, use_var="bf"))
 
 
-def test_a_stray_label_does_not_change_the_conclusion(result):
+@pytest.mark.parametrize("stray", [[40.0], [40.0, 40.1]])
+def test_a_stray_label_does_not_change_the_conclusion(result, stray):
     with pytest.warns(NoflukeWarning, match="leaves out 'group 4'"):
-        assert anova([*GROUPS, [40.0]]).conclusions[0].statistic == pytest.approx(
+        assert anova([*GROUPS, stray]).conclusions[0].statistic == pytest.approx(
             result.welch.statistic
         )
 
@@ -193,6 +195,11 @@ def test_a_drift_is_noticed(arrange):
     drift = np.random.default_rng(0).normal(size=90).cumsum()
     with pytest.warns(NoflukeWarning, match="Neighbouring rows are correlated"):
         assert "in doubt" in anova(drift, factors=arrange([1, 2, 3], 30)).answer
+
+
+def test_paired_columns_are_noticed():
+    with pytest.warns(NoflukeWarning, match="rise and fall together"):
+        anova({"old": SCORES, "new": SCORES + SCORES[::-1] / 10})
 
 
 def test_repeated_subjects_are_noticed():

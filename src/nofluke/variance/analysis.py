@@ -110,7 +110,7 @@ def _design(sample: Sample, options: Options) -> Design:
         return Repeated(sample, sample.subject, options)
     if len(sample.factors) == 1:
         return OneWay(sample, options)
-    return Crossed(sample.factors, len(sample.values), sample.repeated_ids, options)
+    return Crossed(sample.factors, len(sample.values), sample.signs_of_dependence, options)
 
 
 def _groups(

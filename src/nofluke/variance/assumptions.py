@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nofluke.errors import listing
 from nofluke.report.cells import joined, number, p_phrase
 from nofluke.stats import group_tests
 from nofluke.stats.arrays import Floats
@@ -135,13 +134,8 @@ def check_spread(groups: Sequence[Floats], names: Sequence[str]) -> Spread:
     return Spread(Assumption(EQUAL_VARIANCES, holds, reading), bartlett, levene, ratio)
 
 
-def check_independence(serial: Outcome, repeated_ids: Sequence[str]) -> Assumption:
-    signs = []
-    if repeated_ids:
-        signs.append(
-            f"Column {listing(repeated_ids[:1])} suggests that a subject was measured more than "
-            "once. If so, these p-values are wrong: name it as the subject (--subject)."
-        )
+def check_independence(serial: Outcome, signs_of_dependence: Sequence[str]) -> Assumption:
+    signs = list(signs_of_dependence)
     if serial.p_value < _SERIAL_LEVEL and abs(serial.statistic) > _MILD_SERIAL:
         signs.append(
             f"Neighbouring rows are correlated (r = {serial.statistic:.2f}, "
@@ -156,7 +150,7 @@ def check_independence(serial: Outcome, repeated_ids: Sequence[str]) -> Assumpti
 
 
 def check_cells(
-    values: Floats, residuals: Floats, cells: Factor, repeated_ids: Sequence[str]
+    values: Floats, residuals: Floats, cells: Factor, signs_of_dependence: Sequence[str]
 ) -> Checks:
     """The checks of a design whose rows should all be independent."""
     groups = group_tests.split_by(values, cells.codes)
@@ -165,5 +159,5 @@ def check_cells(
         check_normality(residuals, groups, cells.levels),
         check_spread(groups, cells.levels),
         serial,
-        (check_independence(serial, repeated_ids),),
+        (check_independence(serial, signs_of_dependence),),
     )

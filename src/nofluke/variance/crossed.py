@@ -33,9 +33,9 @@ class Crossed:
     """Also the part of a repeated-measures design that lies between subjects."""
 
     def __init__(
-        self, factors: Sequence[Factor], rows: int, ids: Sequence[str], options: Options
+        self, factors: Sequence[Factor], rows: int, signs: Sequence[str], options: Options
     ) -> None:
-        self.factors, self._ids, self._options = factors, ids, options
+        self.factors, self._signs, self._options = factors, signs, options
         self.cells, levels = cells_of(factors, rows)
         if not options.additive:
             _require_every_cell(factors, levels)
@@ -72,7 +72,7 @@ class Crossed:
         return group_tests.deviations(values, self.cells.codes) + misfit[self.cells.codes]
 
     def check(self, values: Floats) -> Checks:
-        return check_cells(values, self.residuals(values), self.cells, self._ids)
+        return check_cells(values, self.residuals(values), self.cells, self._signs)
 
     def analyse(self, values: Floats, checks: Checks) -> Findings:
         found = Findings()

@@ -11,6 +11,7 @@ import polars as pl
 
 from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
 from nofluke.report.cells import count
+from nofluke.stats.friedman import iman_davenport, rank_rows
 from nofluke.tables import Table
 from nofluke.tables.frames import as_frame, as_series
 from nofluke.variance.sample import Factor, Sample, without_offset
@@ -19,6 +20,7 @@ _ID_WORDS = re.compile(
     r"(?<![a-z])(id|subj|subject|participant|patient|person|user|animal|mouse|rat|chick|student"
     r"|pupil|rater|individual|customer|respondent|seed|fold)s?(?![a-z])|编号|受试者|被试"
 )
+_PAIRING_LEVEL = 0.001
 _SAFE_SIZES = (1e-70, 1e70)
 
 
@@ -176,7 +178,7 @@ def _long(source: _Columns, response: str, factors: list[str], subject: str | No
         if len(column) == len(kept)
         and 1 < (used_ids := column.filter(kept).drop_nulls()).n_unique() < len(used_ids)
     ]
-    return replace(sample, repeated_ids=tuple(repeated))
+    return replace(sample, signs_of_dependence=_id_sign(repeated))
 
 
 def _wide(
@@ -213,7 +215,31 @@ def _wide(
     if ids and not chosen:
         notes.append(f"Left out {listing(ids)}, which seems to name the rows and not a group.")
     sample = _sample(numbers, text, labels, kept, subject is not None, notes)
-    return replace(sample, repeated_ids=() if subject else tuple(ids))
+    if subject is not None:
+        return sample
+    return replace(sample, signs_of_dependence=_id_sign(ids) or _pairing_sign(groups))
+
+
+def _id_sign(ids: Sequence[str]) -> tuple[str, ...]:
+    return tuple(
+        f"Column {name!r} suggests that a subject was measured more than once. If so, these "
+        "p-values are wrong: name it as the subject (--subject)."
+        for name in ids[:1]
+    )
+
+
+def _pairing_sign(groups: Sequence[pl.Series]) -> tuple[str, ...]:
+    """Whether the columns of a wide table rank its rows alike, as scores on shared folds do."""
+    if len({len(group) for group in groups}) > 1:
+        return ()
+    table = np.array([group.cast(pl.Float64).to_numpy() for group in groups])
+    table = table[:, ~np.isnan(table).any(axis=0)]
+    if table.shape[1] < 3 or not iman_davenport(rank_rows(table)).p_value < _PAIRING_LEVEL:
+        return ()
+    return (
+        "The groups rise and fall together from row to row. Unless they were sorted, each row is "
+        "one subject and these p-values are wrong: add a column that names it (--subject).",
+    )
 
 
 def _sample(

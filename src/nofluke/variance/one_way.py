@@ -21,12 +21,17 @@ from nofluke.variance.sample import Sample
 _FEWEST_DRAWS, _USUAL_DRAWS, _MOST_DRAWS = 499, 9_999, 1_000_000
 _DRAWN_VALUES = 20_000_000
 _SHUFFLED_ROWS = 20_000
+_FEWEST_FOR_WELCH, _MOST_ROWS = 3, 0.75
 _STRONG_SKEW, _SMALL_GROUP = 1.0, 30
 
 
 class OneWay:
     def __init__(self, sample: Sample, options: Options) -> None:
-        self.cells, self._ids, self._options = sample.factors[0], sample.repeated_ids, options
+        self.cells, self._signs, self._options = (
+            sample.factors[0],
+            sample.signs_of_dependence,
+            options,
+        )
         if len(self.cells.levels) == len(sample.values):
             raise InputError(
                 f"Each level of {self.cells.name!r} has one row, so there is no variation within "
@@ -37,7 +42,7 @@ class OneWay:
         return group_tests.deviations(values, self.cells.codes)
 
     def check(self, values: Floats) -> Checks:
-        return check_cells(values, self.residuals(values), self.cells, self._ids)
+        return check_cells(values, self.residuals(values), self.cells, self._signs)
 
     def analyse(self, values: Floats, checks: Checks) -> Findings:
         groups = group_tests.split_by(values, self.cells.codes)
@@ -97,14 +102,11 @@ class OneWay:
                 "the residuals look normal."
             )
             return "classic", classic
-        if single := [name for name, n in zip(self.cells.levels, sizes, strict=True) if n == 1]:
-            found.warnings.append(
-                f"The conclusion leaves out {listing(single, 5)}: one row shows no spread."
-            )
-        if varying < len(usable):
+        usable = self._large_enough(groups, found)
+        if not all(map(np.ptp, usable)) or min(map(len, usable)) < _FEWEST_FOR_WELCH:
             found.reason = (
                 "The Brown-Forsythe test decides: it allows unequal variances, and unlike "
-                "Welch's it allows a group that does not vary."
+                "Welch's it allows a group that does not vary or has only two rows."
             )
             return "brown_forsythe", f_outcome(brown_forsythe_f(moments_of(usable)))
         draws = self._draws(int(np.minimum(sizes, 100).sum()))
@@ -122,6 +124,19 @@ class OneWay:
                 "may still be too small. Collect more rows, or try a transform (--transform auto)."
             )
         return "welch_skew", test
+
+    def _large_enough(self, groups: Sequence[Floats], found: Findings) -> list[Floats]:
+        """A group of two rows, taken at its own spread, more than doubles the false alarms."""
+        large = [values for values in groups if len(values) >= _FEWEST_FOR_WELCH]
+        most = sum(map(len, large)) >= _MOST_ROWS * sum(map(len, groups))
+        fewest = _FEWEST_FOR_WELCH if most and sum(map(bool, map(np.ptp, large))) > 1 else 2
+        named = zip(self.cells.levels, groups, strict=True)
+        if small := [name for name, values in named if len(values) < fewest]:
+            found.warnings.append(
+                f"The conclusion leaves out {listing(small, 5)}, with too few rows to show a "
+                "spread. The table includes every group."
+            )
+        return [values for values in groups if len(values) >= fewest]
 
     def _draws(self, values_each: int) -> int:
         """Enough to resolve alpha, and otherwise as many as take a moment."""

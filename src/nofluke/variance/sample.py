@@ -63,7 +63,7 @@ class Sample:
     subject: Factor | None
     rows: int
     warnings: tuple[str, ...] = ()
-    repeated_ids: tuple[str, ...] = ()
+    signs_of_dependence: tuple[str, ...] = ()
 
     def at(self, rows: Bools | Ints) -> Self:
         return replace(

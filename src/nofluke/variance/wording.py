@@ -22,7 +22,8 @@ class Scale:
 
     def __init__(self, result: AnovaResult) -> None:
         noise = math.sqrt(result.table[-1].ms or result.total.ms)
-        self._decimals = max(2 - math.floor(math.log10(noise)), 0)
+        error = noise / math.sqrt(max(group.rows for group in result.groups))
+        self._decimals = max(1 - math.floor(math.log10(min(noise / 10, error))), 0)
 
     def number(self, value: float, *, signed: bool = False) -> Number:
         if math.isnan(value):
