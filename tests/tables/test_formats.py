@@ -122,6 +122,11 @@ def test_parquet_keeps_its_types(read):
     assert read(parquet(frame), missing=["inf"]).frame["far"].to_list() == [1, None]
 
 
+def test_json_cut_inside_an_emoji(read):
+    row = read(r'{"a": "\ud83d\udc27 \ud83d", "b": "\\ud83d"}').frame.row(0)
+    assert row == ("🐧 \ufffd", r"\ud83d")
+
+
 def test_json(read):
     lines = '{"a": 1, "u": {"b": true}}\n\n{"a": 2.5, "c": "007", "u": {"b": null}}\n'
     expected = [(1.0, True, None), (2.5, None, "007")]

@@ -134,3 +134,14 @@ def test_decimal_text_keeps_every_digit(column):
     assert table.decimal_text("V").to_list() == ["1000000000000.40", None, "-0.1"]
     with pytest.raises(InputError, match="must hold numbers"):
         table.decimal_text("row")
+
+
+def test_amounts_that_become_labels_are_reported(column):
+    (note,) = column(*(f"{i}.5 kg" for i in range(40))).notes
+    assert "40 labels, because of '0.5 kg' (line 2)" in note
+    assert column(*(f"{i:04}" for i in range(40))).notes == ()
+
+
+def test_codes_that_are_equal_as_numbers_are_reported(column):
+    assert "--categorical" in column(*["1.1", "1.2", "1.10"] * 4).notes[0]
+    assert column(*["1.10", "1.20", "2", "2.0"] * 4).notes == ()

@@ -21,6 +21,7 @@ from nofluke.tables.options import Limits
 # On a tie the earlier wins, as commas also occur in numbers and prose.
 _SEPARATORS = ("\t", ";", "|", ",", "，")
 _LINE = re.compile(r"[^\n]*\n")
+_HEAD_CHARACTERS = 4_000_000
 _CHUNK_CELLS = 200_000
 
 Record = tuple[int, list[str]]
@@ -50,7 +51,7 @@ def read_delimited(
     with _cell_limit(limits.cell_length):
         dialect = _Dialect(separator or _find_separator(text))
         if dialect.separator == " ":
-            text = re.sub(r"(?m) +$", "", text)
+            text = re.sub(r"(?m)(?<! ) +$", "", text)
         try:
             return _read(text, dialect, header_row, limits)
         except _BrokenQuotesError:
@@ -89,7 +90,8 @@ def _lines(text: str) -> Iterator[str]:
 
 def _find_separator(text: str) -> str:
     """The separator that gives the most rows one number of cells."""
-    head = list(islice((line[:100_000] for line in _lines(text) if line.strip()), HEAD_ROWS))
+    start = text[: text.rfind("\n", 0, _HEAD_CHARACTERS) + 1 or _HEAD_CHARACTERS] + "\n"
+    head = list(islice((line for line in _lines(start) if line.strip()), HEAD_ROWS))
     best, best_share = ",", 0.0
     for separator in (*_SEPARATORS, " "):
         widths: list[int] = []
@@ -115,8 +117,15 @@ def _find_separator(text: str) -> str:
 
 def _records(text: str, dialect: _Dialect, limits: Limits) -> Iterator[Record]:
     """Each row with the line on which it starts."""
+
+    def checked(line: str) -> str:
+        # Count the cells of a huge line before building them.
+        if len(line) > limits.columns + limits.cell_length and '"' not in line:
+            limits.check_shape(1, line.count(dialect.separator) + 1)
+        return line
+
     reader = csv.reader(
-        _lines(text),
+        map(checked, _lines(text)),
         delimiter=dialect.separator,
         quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
         escapechar=dialect.escape,

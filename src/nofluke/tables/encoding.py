@@ -37,7 +37,7 @@ _WESTERN = re.compile(
     r"|(?<![^\x00-\x7f])\xa0?[àéèÀÉ×€£¥¢§©®™°±²³µ·¼½¾ºª«»¿¡–—‘’“”„…•‰\xa0]\xa0?(?![^\x00-\x7f])"
     r"|(?<=[A-Za-z])’(?=[à-ü][a-z])"
 )
-_SAMPLE_WORDS = 2_000
+_SAMPLE_WORDS = 1_000
 _PLAUSIBLE = 0.6
 
 
@@ -106,7 +106,7 @@ def _guess(data: bytes) -> str:
     words: dict[bytes, None] = {}
     for match in re.finditer(rb"[A-Za-z]?[\x80-\xff][\x30-\x39\x40-\xff]*", data):
         words[match[0]] = None
-        if len(words) == _SAMPLE_WORDS:
+        if len(words) == _SAMPLE_WORDS or len(match[0]) > _SAMPLE_WORDS:
             break
     sample = b" ".join(words)
     as_utf8 = sample.decode(errors="replace")

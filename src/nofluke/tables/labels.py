@@ -1,5 +1,7 @@
 """Read labels and free text."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from nofluke.tables.column import Cells, Column
@@ -8,6 +10,8 @@ from nofluke.tables.kinds import kind_of
 from nofluke.tables.marks import MISSING_NUMBER, MISSING_WORDS
 
 _MOST_SHOWN = 3
+_MANY_LABELS = 30
+_LIKE_A_NUMBER = r"^[<>~≈≤≥]? ?[-+]?[0-9][0-9.,]* ?[^0-9]{0,6}$"
 _TYPOGRAPHY = {"’": "'", "‘": "'", "–": "-", "（": "(", "）": ")"}
 
 
@@ -31,17 +35,17 @@ def read_as_written(cells: Cells) -> Column:
 def read_labels(cells: Cells) -> Column:
     """Text in which labels that differ only in case or spaces have one spelling."""
     text = read_as_written(cells).values.str.replace_all("\xa0", " ", literal=True)
+    notes = _notes_on_lookalikes(replace(cells, text=text))
     if kind_of(text) == "text":
-        return Column(text)
+        return Column(text, tuple(notes))
     counts = text.drop_nulls().alias("label").value_counts(name="rows")
     if counts.height > max(50, len(text) / 2):
-        return Column(text)  # Identifiers, in which case may well matter.
+        return Column(text, tuple(notes))  # Identifiers, in which case may well matter.
     key = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ")
     key = key.str.replace_many(_TYPOGRAPHY)
     counts = counts.sort(["rows", "label"], descending=[True, False]).with_columns(
         usual=pl.col("label").first().over(key)
     )
-    notes = []
     rare = counts.filter(pl.col("label") != pl.col("usual"))
     if rare.height:
         text = text.replace(rare["label"], rare["usual"])
@@ -60,3 +64,20 @@ def read_labels(cells: Cells) -> Column:
         for label in doubtful.unique(maintain_order=True)
     ]
     return Column(text, tuple(notes))
+
+
+def _notes_on_lookalikes(cells: Cells) -> list[str]:
+    """Measurements such as '12 kg' or '<0.5' must not become many categories unnoticed."""
+    text = cells.text
+    if (
+        text.str.contains(_LIKE_A_NUMBER).sum() <= text.count() / 2
+        or text.n_unique() <= _MANY_LABELS
+    ):
+        return []
+    odd = text.cast(pl.Float64, strict=False).is_null() & text.is_not_null()
+    if not odd.any():
+        return []
+    return [
+        f"Read {{}} as {text.n_unique():,} labels, because of {cells.show(odd, most=3)}. "
+        "If it holds amounts, leave only numbers in it."
+    ]

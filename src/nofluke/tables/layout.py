@@ -13,7 +13,7 @@ from nofluke.tables.marks import MISSING_NUMBER
 HEAD_ROWS = 200
 _MOST_DETAILS = 10
 _MOST_FOOTERS = 10
-_VALUE = re.compile(r"[-+−(]?\s*[$€£¥￥]?\s*[-+−]?[.,]?\d[-\d.,:/'\seET+Z]*[%€$)]?")
+_VALUE = re.compile(r"[-+−(]?\s?[$€£¥￥]?\s{0,9}[-+−]?[.,]?\d[-\d.,:/'\seET+Z]*[%€$)]?")
 _TOTAL = re.compile(
     r"(?i)((grand )?totals?|totale|sum|summe|gesamt|合\s*[计計]|[总總]\s*[计計和]|総計)\s*[:：]?"
 )

@@ -227,4 +227,17 @@ def _finish(cells: Cells, digits: pl.Series, values: pl.Series, notes: list[str]
             values = whole
         elif (values.abs() < _EXACT_INTEGERS).all():
             values = values.cast(pl.Int64)
+    elif _has_twin_spellings(digits, values):
+        notes.append(
+            "Read spellings such as 1.1 and 1.10 in {} as one number. "
+            "If they are codes, give --categorical."
+        )
     return Column(values, tuple(notes), digits)
+
+
+def _has_twin_spellings(digits: pl.Series, values: pl.Series) -> bool:
+    """Among a few repeated levels, as of versions or questions, a final zero may matter."""
+    if digits[:1_000].n_unique() > min(_FEW_LEVELS, len(digits) / 2):
+        return False
+    spellings = digits.filter(values != values.floor()).unique()
+    return len(spellings) > spellings.cast(pl.Float64).n_unique()

@@ -12,6 +12,8 @@ from nofluke.tables.grid import Grid, build_grid
 from nofluke.tables.options import Limits
 
 _START = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*\Z')
+# A message cut in the middle of an emoji ends in half a surrogate pair, which is no character.
+_ESCAPES = re.compile(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..")
 _CHUNK_ROWS = 20_000
 
 
@@ -22,6 +24,7 @@ def looks_like_json(text: str) -> bool:
 def read_records(text: str, limits: Limits) -> Grid:
     """One row a record. Nested objects become columns such as 'user.age'."""
     is_list = text.lstrip().startswith("[")
+    text = _ESCAPES.sub(lambda match: match[1] or "\ufffd", text)
     records = _records(text, is_list)
     chunks, lines = [], []
     names: dict[str, None] = {}

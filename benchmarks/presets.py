@@ -1,0 +1,88 @@
+"""The presets against scikit-learn's defaults, on the same five folds and one core.
+
+    python benchmarks/presets.py [FILE:TARGET:METRIC ...]
+
+With no files it uses the tables that scikit-learn ships. The defaults get the usual preparation:
+imputed and scaled numbers, one-hot categories, and TF-IDF.
+"""
+
+import argparse
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from sklearn import datasets, ensemble, linear_model
+from sklearn.base import is_classifier
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
+
+from nofluke import read_table
+from nofluke.fitting.models import ready_copy
+from nofluke.presets import build_models
+from nofluke.tables.frames import as_frame
+from nofluke.tables.kinds import kind_of
+
+DEFAULTS = {
+    "linear": (linear_model.LogisticRegression, linear_model.Ridge),
+    "forest": (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor),
+    "boosting": (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor),
+}
+SHIPPED = {"breast_cancer": "roc_auc", "wine": "accuracy", "digits": "accuracy", "diabetes": "r2"}
+
+
+def tables(entries):
+    for entry in entries:
+        path, target, metric = entry.rsplit(":", 2)
+        frame = read_table(path).frame.drop_nulls(target)
+        yield Path(path).stem, frame.drop(target), frame[target].to_numpy(), metric
+    for name, metric in {} if entries else SHIPPED.items():
+        X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        yield name, as_frame(X), y, metric
+
+
+def with_usual_preparation(model, X, kinds):
+    def named(kind):
+        return [name for name in X.columns if kinds[name] == kind]
+
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), named("number")),
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), named("category")),
+        *((TfidfVectorizer(), name) for name in named("text")),
+    )
+    return make_pipeline(columns, model)
+
+
+def score(model, X, y, metric):
+    folds = (StratifiedKFold if is_classifier(model) else KFold)(5, shuffle=True, random_state=0)
+    start = time.process_time()
+    scores = cross_val_score(ready_copy(model, 0), X, y, scoring=metric, cv=folds)
+    return f"{scores.mean():.3f} ({(time.process_time() - start) / 5:.2f} s)"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="FILE:TARGET:METRIC")
+    warnings.simplefilter("ignore")
+    print("| Table | Metric | Model | Preset (CPU a fit) | Default (CPU a fit) |")
+    print("|---|---|---|---|---|")
+    for table, X, y, metric in tables(parser.parse_args().tables):
+        kinds = {column.name: kind_of(column) for column in X}
+        if metric == "f1":
+            y = y == min(set(y), key=lambda label: np.sum(y == label))
+        for name, preset in build_models(list(DEFAULTS), X, y, scoring=metric).models.items():
+            default = with_usual_preparation(DEFAULTS[name][not is_classifier(preset)](), X, kinds)
+            # scikit-learn's histogram boosting takes no sparse matrix.
+            runs = name != "boosting" or "text" not in kinds.values()
+            usual = score(default, X, y, metric) if runs else "cannot run"
+            print(f"| {table} | {metric} | {name} | {score(preset, X, y, metric)} | {usual} |")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
