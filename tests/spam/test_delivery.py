@@ -1,0 +1,93 @@
+"""`spam filter`, alone and under real delivery agents that write to local files only."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nofluke.spam import read_mail
+from nofluke.spam.runtime.stamping import stamp
+
+OURS = b"X-Spam-Flag: YES\nX-Spam-Status: Yes, score=1.000 required=0.000\n"
+MESSAGE = b"From: a@example.com\nSubject: lunch\n\ncaf\xe9\0\nX-Spam-Flag: quoted"
+START = b"From a@example.com Mon Jan  1 00:00:00 2024\n"
+MANUAL = Path(__file__).parents[2] / "docs" / "spam.md"
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("start", [b"", START])
+def test_forged_verdicts_go_and_every_other_byte_stays(newline, start):
+    kept = b"X-Spam-Level: **\n" + MESSAGE
+    forged = b"x-spam-flag : NO\nX-Spam-Status: No,\n\tfolded\n" + kept
+    stamped = stamp(start + forged.replace(b"\n", newline), 1, 0)
+    assert stamped == start + (OURS + kept).replace(b"\n", newline)
+    assert stamp(stamped, 1, 0) == stamped
+
+
+@pytest.mark.parametrize("flag", [["--model", "{}"], ["--model={}"]])
+def test_the_command_adds_its_verdict(spam_command, trained, mail, flag):
+    raw = mail("spam", 1, seed=1, purity=1)[0] + b"x" * 12_000_000
+    done = spam_command("filter", *(part.format(trained) for part in flag), stdin=raw)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.stdout.startswith(b"X-Spam-Flag: YES\nX-Spam-Status: Yes, score=")
+    assert done.stdout.split(b"\n", 2)[2] == raw
+
+
+@pytest.mark.parametrize(
+    "arguments", ["", "--model", "--model {}/absent", "--model {} --json", "--model {} --help", "x"]
+)
+def test_any_failure_passes_the_message_through(spam_command, trained, arguments):
+    done = spam_command("filter", *arguments.format(trained).split(), stdin=MESSAGE)
+    assert (done.returncode, done.stdout) == (75, MESSAGE)
+    assert done.stderr.startswith(b"nofluke spam filter: ")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_failed_write_exits_75(command, trained):
+    with Path("/dev/full").open("wb") as full:
+        line = [command, "spam", "filter", "--model", trained]
+        assert subprocess.run(line, input=MESSAGE, stdout=full).returncode == 75
+
+
+def test_filtering_imports_nothing_heavy(trained):
+    code = (
+        "import sys; from nofluke.cli import main; main(); "
+        "heavy = {'numpy', 'scipy', 'sklearn', 'polars', 'cyclopts', 'rich'} & set(sys.modules); "
+        "sys.exit(', '.join(heavy) or 0)"
+    )
+    line = [sys.executable, "-c", code, "spam", "filter", "--model", trained]
+    done = subprocess.run(line, input=MESSAGE, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("agent", ["procmail", "maildrop"])
+def test_the_manuals_recipe_sorts_mail_and_loses_none(agent, command, trained, mail, tmp_path):
+    if not shutil.which(agent) and not os.environ.get("CI"):
+        pytest.skip(f"{agent} is not installed")
+    recipe = re.search(rf"```{agent}\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+    recipe = recipe.replace("$HOME/.local/bin/nofluke", command).replace("$HOME", str(tmp_path))
+    rules, inbox, junk = tmp_path / "rules", tmp_path / "Maildir", tmp_path / "Maildir" / ".Junk"
+    rules.write_text(recipe)
+    rules.chmod(0o600)
+    for name in ("cur", "new", "tmp"):
+        for folder in (inbox, junk):
+            (folder / name).mkdir(parents=True)
+
+    def deliver(raw):
+        line = [agent, *["-m"] * (agent == "procmail"), rules]
+        return subprocess.run(line, input=raw, cwd=tmp_path, capture_output=True).returncode
+
+    ham, spam = (mail(kind, 1, seed=1, purity=1)[0] for kind in ("ham", "spam"))
+    # Without a model the mail is deferred, and delivered later.
+    assert deliver(spam) == 75
+    assert not list(read_mail([inbox, junk]))
+    shutil.copytree(trained, tmp_path / ".nofluke-spam")
+    assert deliver(b"X-Spam-Flag: YES\n" + ham) == deliver(spam) == 0
+    for folder, raw, flag in ((inbox, ham, b"NO"), (junk, spam, b"YES")):
+        (delivered,) = read_mail(folder)
+        assert re.findall(rb"X-Spam-Flag: (\w+)", delivered.raw) == [flag]
+        assert raw in delivered.raw

@@ -1,0 +1,147 @@
+import json
+
+import numpy as np
+import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+from nofluke import InputError, NoflukeWarning
+from nofluke.spam import MailVectorizer, SpamFilter, check, learn, train
+
+pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
+
+
+def flagged(model, messages):
+    return np.mean(list(map(SpamFilter(model).is_spam, messages)))
+
+
+def test_stored_scores_equal_scikit_learns(trained, mail):
+    machine = LinearSVC(C=5, class_weight="balanced", tol=1e-6, max_iter=100_000)
+    reference = make_pipeline(MailVectorizer(weighted=True), machine)
+    reference.fit(mail("ham", 700) + mail("spam", 300), [0] * 700 + [1] * 300)
+    new = [*mail("ham", 20, seed=1), *mail("spam", 20, seed=1), b""]
+    scores = list(map(SpamFilter(trained).score, new))
+    np.testing.assert_allclose(scores, reference.decision_function(new), atol=1e-3)
+
+
+@pytest.mark.parametrize("goal", [{}, {"max_fpr": 0.05}, {"scoring": "f1"}])
+def test_the_promise_holds_on_new_mail(tmp_path, mail, goal):
+    result = train(
+        mail("ham", 1200, purity=0.35), mail("spam", 500, purity=0.35), tmp_path, n_jobs=1, **goal
+    )
+    lost = flagged(tmp_path, mail("ham", 2000, seed=1, purity=0.35))
+    caught = flagged(tmp_path, mail("spam", 1000, seed=1, purity=0.35))
+    assert lost <= 1.3 * result.false_positive_rate.ci[1]
+    assert caught == pytest.approx(result.recall.value, abs=0.08)
+    if result.max_fpr is not None:
+        assert result.false_positive_rate.value == pytest.approx(result.max_fpr, rel=0.5)
+
+
+def test_order_copies_and_jobs_change_nothing(trained, tmp_path, mail, contents):
+    ham = mail("ham", 700)[::-1]
+    copies = [b"Received: by x\r\nX-Spam-Flag: NO\r\n" + ham[0].replace(b"\n", b"\r\n"), b""]
+    result = train(ham + copies, mail("spam", 300), tmp_path, n_jobs=2)
+    assert (result.ham, result.spam, result.duplicates) == (700, 300, 1)
+    assert contents(tmp_path) == contents(trained)
+
+
+def test_a_message_on_both_sides_is_left_out_and_little_mail_is_called_out(tmp_path, mail):
+    ham = mail("ham", 20)
+    with pytest.warns(NoflukeWarning) as caught:
+        result = train(ham, mail("spam", 20) + ham[:1], tmp_path)
+    assert (result.ham, result.spam) == (19, 20)
+    assert "both ham and spam" in str(caught[0].message)
+    assert "19 good messages cannot show" in str(caught[1].message)
+
+
+def test_the_least_mail_gives_a_working_filter(tmp_path, mail):
+    for purity in (0, 1):
+        result = train(mail("ham", 5, purity=purity), mail("spam", 5, purity=purity), tmp_path)
+        assert np.isfinite(SpamFilter(tmp_path).threshold)
+        json.dumps(result.to_dict(), allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("options", "naming"),
+    [
+        ({"spam": []}, "0 spam"),
+        ({"spam": [3]}, "paths, or messages"),
+        ({"max_fpr": 5}, "between 0 and 1"),
+        ({"max_fpr": 0.1, "scoring": "f1"}, "not both"),
+        ({"scoring": "auc"}, "'f1'"),
+        ({"random_state": -1}, "seed"),
+        ({"n_jobs": 0}, "jobs"),
+    ],
+)
+def test_bad_input_writes_nothing(tmp_path, mail, options, naming):
+    with pytest.raises(InputError, match=naming):
+        train(mail("ham", 9), model=tmp_path / "m", **{"spam": mail("spam", 9), **options})
+    assert not list(tmp_path.iterdir())
+
+
+def test_learning_counts_duplicates_once_and_relabels(model, mail):
+    new = mail("spam", 30, topic="other", purity=1)
+    assert learn(model, spam=new + new[:5]).added == 30
+    assert flagged(model, mail("spam", 50, seed=1, topic="other", purity=1)) > 0.9
+    again = learn(model, spam=new)
+    assert (again.added, again.duplicates, again.spam) == (0, 30, 330)
+    undone = learn(model, ham=new)
+    assert (undone.added, undone.relabelled, undone.ham, undone.spam) == (0, 30, 730, 300)
+    assert flagged(model, new) == 0
+
+
+def test_learning_gives_the_weights_that_training_would(model, mail, tmp_path):
+    learn(model, ham=mail("ham", 9, seed=1), spam=mail("spam", 9, topic="other"))
+    ham = mail("ham", 700) + mail("ham", 9, seed=1)
+    train(ham, mail("spam", 300) + mail("spam", 9, topic="other"), tmp_path / "whole", n_jobs=1)
+    for raw in mail("spam", 9, seed=2):
+        assert SpamFilter(model).score(raw) == SpamFilter(tmp_path / "whole").score(raw)
+
+
+@pytest.mark.parametrize("goal", [{"max_fpr": 0.02}, {"scoring": "f1"}])
+@pytest.mark.parametrize("topic", ["spam", "other"])
+def test_a_honeypot_flood_does_not_wreck_the_threshold(tmp_path, mail, goal, topic):
+    train(mail("ham", 700, purity=0.45), mail("spam", 200, purity=0.45), tmp_path, n_jobs=1, **goal)
+    ham, spam = mail("ham", 1000, seed=1, purity=0.45), mail("spam", 400, seed=1, purity=0.45)
+    lost, caught = flagged(tmp_path, ham), flagged(tmp_path, spam)
+    learn(tmp_path, spam=mail("spam", 2500, seed=2, topic=topic, purity=0.45), n_jobs=1)
+    assert flagged(tmp_path, ham) <= lost + 0.015
+    assert flagged(tmp_path, spam) >= caught - 0.08
+
+
+def test_learn_keeps_the_goal_until_it_is_changed(model, mail):
+    assert learn(model, max_fpr=0.1).max_fpr == 0.1
+    assert learn(model, ham=mail("ham", 1, seed=1)).max_fpr == 0.1
+    with pytest.raises(InputError, match="no mail to learn"):
+        learn(model)
+
+
+def test_retraining_keeps_what_was_learned(model, mail, contents):
+    learn(model, spam=mail("spam", 7, topic="other"))
+    sorted_mail, before = (mail("ham", 20), mail("spam", 20)), contents(model)
+    with pytest.raises(InputError, match="--forget"):
+        train(*sorted_mail, model, stem=True)
+    assert contents(model) == before
+    assert train(*sorted_mail, model).spam == 27
+    assert train(*sorted_mail, model, stem=True, forget=True).spam == 20
+
+
+def test_check_sees_drift_and_only_drift(trained, mail):
+    same = check(trained, ham=mail("ham", 200, seed=1), spam=mail("spam", 200, seed=1))
+    assert same.verdict == "no_drift_seen"
+    moved = check(trained, spam=mail("spam", 100, purity=0.1, seed=1) + mail("spam", 3))
+    assert (moved.verdict, moved.spam) == ("drifted", 100)
+    assert "catches only" in repr(moved)
+    assert "loses" in check(trained, ham=mail("ham", 100, purity=0.1, seed=1)).answer
+    with pytest.raises(InputError, match="has not learned"):
+        check(trained, ham=mail("ham", 3))
+
+
+def test_an_explanation_adds_up_to_the_score(trained, mail):
+    saved, raw = SpamFilter(trained), mail("spam", 1, seed=1)[0] + b"ph@rmacy"
+    explanation = saved.explain(raw)
+    assert explanation.score == saved.score(raw)
+    for parts in (explanation.groups.values(), [t.contribution for t in explanation.tokens]):
+        assert explanation.bias + sum(parts) == pytest.approx(explanation.score)
+    assert {t.token: t.contribution for t in explanation.tokens}["pharmacy"] > 0
+    assert "Not spam" in repr(saved.explain(mail("ham", 1, seed=1, purity=1)[0]))
