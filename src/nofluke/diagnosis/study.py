@@ -86,7 +86,7 @@ def begin(
     )
     metric, reason = choose_metric(scoring, data.target, models.values(), timed=time is not None)
     repeats = None
-    if cv is None and time is None:
+    if isinstance(cv, int | None) and time is None:
         repeats = 1 + sum(data.rows < rows for rows in _ROWS_OF_FEWER_REPEATS)
     plan = make_plan(data, cv, repeats=repeats, gap=gap, random_state=random_state)
     return Study(models, data, metric, reason, plan, execution, gap, alpha, random_state)

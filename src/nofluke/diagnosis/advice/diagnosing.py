@@ -12,7 +12,6 @@ from nofluke.diagnosis.advice.findings import Findings
 from nofluke.diagnosis.advice.result import Diagnosis
 from nofluke.diagnosis.advice.steps import advise
 from nofluke.diagnosis.assessment.assessing import assess_predictions
-from nofluke.diagnosis.assessment.result import Assessment
 from nofluke.diagnosis.curves.learning import read_curves
 from nofluke.diagnosis.curves.result import check_target
 from nofluke.diagnosis.curves.subsets import fit_subsets
@@ -25,12 +24,13 @@ from nofluke.diagnosis.thresholds.tuning import choose_threshold
 from nofluke.errors import InputError
 from nofluke.fitting.models import Estimator, Models
 from nofluke.fitting.plans import CrossValidation
-from nofluke.fitting.run import Execution, StorePath
+from nofluke.fitting.run import Execution, Fits, StorePath
 from nofluke.fitting.traps import find_traps
 from nofluke.inference.evaluation import Evaluation, evaluate
 from nofluke.inference.method import describe_method
 from nofluke.inference.paired_tests import TESTS
 from nofluke.inference.verdicts import Pair, Rules, find_pair
+from nofluke.metrics.catalogue import METRICS
 from nofluke.metrics.metric import Scoring
 from nofluke.metrics.record import Prediction, pool
 from nofluke.metrics.target import Target
@@ -133,7 +133,7 @@ def diagnose(
     found = Findings(
         name=name,
         lead=lead,
-        has_signal=name in evaluation.beat_baseline(alpha) or _ranks_well(assessment),
+        has_signal=_has_signal(study, fits.whole, evaluation, name),
         perfect=study.metric.bounds[1],
         goal_was_asked=asked,
         warnings=tuple(notes),
@@ -213,11 +213,14 @@ def _subject(evaluation: Evaluation, rules: Rules) -> tuple[str, Pair | None]:
     return lead.a if lead.verdict == "better" else first, lead
 
 
-def _ranks_well(assessment: Assessment) -> bool:
+def _has_signal(study: Study, fits: Fits, evaluation: Evaluation, name: str) -> bool:
     """A model can tie with the baseline in its labels, and lack only a better threshold."""
-    auc = assessment.metrics.get("roc_auc")
-    # Out-of-fold scores vary more than this interval allows, so it is made half as wide again.
-    return auc is not None and auc.ci[0] - 0.5 > (auc.score - auc.ci[0]) / 2
+    if name in evaluation.beat_baseline(study.alpha):
+        return True
+    if study.metric.needs == "ranking" or fits.records[name][0].ranking is None:
+        return False
+    ranked = evaluate(study.models, study.data, study.plan, fits, METRICS["roc_auc"])
+    return name in ranked.beat_baseline(study.alpha)
 
 
 def _held_out(study: Study, folds: Sequence[Prediction]) -> tuple[Predictions, Ints]:

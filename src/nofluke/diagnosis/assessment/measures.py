@@ -47,7 +47,7 @@ def measure(name: str, held_out: Predictions, alpha: float) -> Measure:
         variance = (high - low) ** 2 / (2 * special.ndtri(alpha / 2)) ** 2
         trials = score * (1 - score) / variance if variance > 1e-18 else target.counts.min()
         ends = wilson(score * trials, trials, alpha) if trials > 0 else (low, high)
-        low, high = min(low, ends[0]), max(high, ends[1])
+        low, high = float(min(low, ends[0])), float(max(high, ends[1]))
     return Measure(score, (max(low, metric.bounds[0]), min(high, metric.bounds[1])), baseline)
 
 

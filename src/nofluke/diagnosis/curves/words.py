@@ -49,7 +49,7 @@ def reach_sentence(needed: RowsNeeded) -> str:
     if needed.reach == "out_of_reach":
         return f"{target} is out of reach, even with {HORIZON} times the rows."
     if needed.reach == "unclear":
-        return f"{target} is probably out of reach; at best it takes {rough(least)} rows."
+        return f"{target} is probably out of reach, though it might take only {rough(least)} rows."
     if needed.reach == "reached":
         doubt = "" if math.isfinite(most) else ", though that is uncertain"
         return f"{target} should be reached with the rows at hand{doubt}."
