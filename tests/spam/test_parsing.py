@@ -52,6 +52,7 @@ def seen(raw):
         (b"Subject: =?windows-874?Q?=A1?=\n\n", "ก"),
         (b"Subject: =?utf-8?Q?caf=C3?=\r\n =?UTF-8?B?qQ?= noir\r\n\r\n", "café noir"),
         (b"Subject: a =?utf-8?Q?b_c?= d =?broken\n\n", "a b c d =?broken"),
+        (b"Subject: s\nno gap\n\nlater", "s no gap later"),
         (b"Subject: s\nno blank line", "s no blank line"),
         (b"Subject: s\nstray line\nContent-Type: text/html\n\n<b>x</b>", "s x"),
         (b"Urgent: call me", "Urgent: call me"),

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from nofluke import InputError, NoflukeWarning
-from nofluke.spam import MailVectorizer, SpamFilter, check, learn, train
+from nofluke.spam import MailVectorizer, SpamFilter, check, explain, learn, train
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 
@@ -139,9 +139,9 @@ def test_check_sees_drift_and_only_drift(trained, mail):
 
 def test_an_explanation_adds_up_to_the_score(trained, mail):
     saved, raw = SpamFilter(trained), mail("spam", 1, seed=1)[0] + b"ph@rmacy"
-    explanation = saved.explain(raw)
+    explanation = explain(saved, raw)
     assert explanation.score == saved.score(raw)
     for parts in (explanation.groups.values(), [t.contribution for t in explanation.tokens]):
         assert explanation.bias + sum(parts) == pytest.approx(explanation.score)
     assert {t.token: t.contribution for t in explanation.tokens}["pharmacy"] > 0
-    assert "Not spam" in repr(saved.explain(mail("ham", 1, seed=1, purity=1)[0]))
+    assert "Not spam" in repr(explain(trained, mail("ham", 1, seed=1, purity=1)[0]))

@@ -217,17 +217,16 @@ def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> N
     model
         Folder of the model.
     """
+    from nofluke.spam import explanation
     from nofluke.spam.runtime.mail.mailboxes import read_mail
-    from nofluke.spam.runtime.model import SpamFilter
 
     _check(output, model, [path])
-    saved = SpamFilter(model)
     found = list(islice(read_mail(path), 2))
     if not found:
         raise InputError(f"There is no message in {path}. Name a message file.")
     if len(found) > 1:
         raise InputError(f"{path} holds several messages. Name one, such as {found[0].source}.")
-    output.show(saved.explain(found[0].raw))
+    output.show(explanation.explain(model, found[0].raw))
 
 
 @app.command(sort_key=5)

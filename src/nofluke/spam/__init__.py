@@ -3,6 +3,7 @@
 from importlib import import_module
 
 _EXPORTS = {
+    "explanation": ["explain"],
     "runtime.features": ["GROUPS"],
     "runtime.mail.mailboxes": ["read_mail"],
     "runtime.mail.message": ["parse_message"],

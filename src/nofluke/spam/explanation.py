@@ -8,9 +8,10 @@ from types import MappingProxyType
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Grid, Text
 from nofluke.report.result import Result
-from nofluke.spam.runtime.features import Features, group_of
-from nofluke.spam.runtime.mail.message import Message
-from nofluke.spam.runtime.weights import Weights
+from nofluke.spam.runtime.features import group_of
+from nofluke.spam.runtime.folder import Location
+from nofluke.spam.runtime.mail.message import parse_message
+from nofluke.spam.runtime.model import SpamFilter
 
 _SHOWN = 10
 _NOTEWORTHY = ("misspelling", "routing", "attachments")
@@ -62,10 +63,23 @@ class Explanation(Result):
         return blocks
 
 
-def explain(
-    message: Message, features: Features, weights: Weights, threshold: float
-) -> Explanation:
-    tokens = features.tokens(message)
+def explain(model: Location | SpamFilter, raw: bytes | str) -> Explanation:
+    """Show which words and cues decided a message.
+
+    Parameters
+    ----------
+    model
+        The folder that `train` wrote, or a filter read from it.
+    raw
+        A whole message, or plain text without headers.
+
+    Returns
+    -------
+    Explanation
+    """
+    saved = model if isinstance(model, SpamFilter) else SpamFilter(model)
+    message, weights, threshold = parse_message(raw), saved._weights, saved.threshold
+    tokens = saved._features.tokens(message)
     score, shares = weights.score(tokens), weights.shares(tokens)
     ranked = tuple(
         Contribution(group=group_of(token), token=token.split(":", 1)[-1], contribution=share)

@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from nofluke.spam.runtime.folder import Location, damaged, features_of, read_data
 from nofluke.spam.runtime.mail.message import Message, as_bytes, parse_message
 from nofluke.spam.runtime.stamping import stamp
 from nofluke.spam.runtime.weights import Weights
-
-if TYPE_CHECKING:
-    from nofluke.spam.explanation import Explanation
 
 
 class ScoredMessage(NamedTuple):
@@ -61,12 +58,6 @@ class SpamFilter:
         from nofluke.spam.runtime.mail.mailboxes import read_mail
 
         return self._score_each(read_mail(paths), n_jobs)
-
-    def explain(self, raw: bytes | str) -> "Explanation":
-        """Which words and cues decided a message."""
-        from nofluke.spam.explanation import explain
-
-        return explain(parse_message(raw), self._features, self._weights, self.threshold)
 
     def _score_message(self, message: Message) -> float:
         return self._weights.score(self._features.tokens(message))

@@ -15,6 +15,9 @@ _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(r"\n([!-9;-~]{1,80})[ \t]{0,8}:[ \t]*(.*(?:\n[ \t].*)*)")
 _FIRST_LINE = re.compile(rb"From |[!-9;-~]{1,80}[ \t]{0,8}:")
 _NOT_A_FIELD = re.compile(rb"\n(?![ \t]|[!-9;-~]{1,80}[ \t]{0,8}:)")
+_GOES_ON = re.compile(
+    rb"\n(?i:from|subject|date|message-id|received|mime-version|content-[a-z-]{1,30}):"
+)
 _ENCODED_WORD = re.compile(r"=\?([^?\s*]{1,40})(?:\*[\w-]{1,20})?\?([bqBQ])\?([^?]*)\?=")
 _PARAMETER = re.compile(r'[;\s]([\w-]{1,40})(\*\d{0,3}\*?)?[ \t]{0,8}=\s{0,8}("[^"]*|[^;\s]*)')
 _ADDRESS = re.compile(r"([\w.+=%'-]{1,64})@([\w.-]{1,255})")
@@ -31,8 +34,13 @@ def split_head(raw: bytes) -> tuple[Headers, bytes]:
     """The fields and the body of a message or of one of its parts."""
     if not _FIRST_LINE.match(raw):
         return {}, raw
-    blank = _BLANK_LINE.search(raw) or _NOT_A_FIELD.search(raw)
-    head, body = (raw[: blank.start()], raw[blank.end() :]) if blank else (raw, b"")
+    blank = _BLANK_LINE.search(raw)
+    end, start = blank.span() if blank else (len(raw), len(raw))
+    # A line that is no field starts the body, unless the real fields plainly go on after it.
+    stray = _NOT_A_FIELD.search(raw, 0, end)
+    if stray and not _GOES_ON.search(raw, stray.start(), end):
+        end, start = stray.span()
+    head, body = raw[:end], raw[start:]
     # Delivery adds fields at the top, so the end of an oversized block is the sender's.
     fields = _FIELD.findall("\n" + head[-MOST_HEADER_BYTES:].decode("latin-1"))
     headers: Headers = {}
