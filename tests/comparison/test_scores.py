@@ -88,6 +88,11 @@ def test_seeds_use_welchs_test_and_say_what_it_covers():
     assert paired.p_value == pytest.approx(stats.ttest_rel(FOLDS.a, FOLDS.b).pvalue)
 
 
+def test_a_seed_without_effect_is_noticed():
+    with pytest.warns(NoflukeWarning, match="Every run of 'b'"):
+        compare_scores(FOLDS.assign(b=0.9), seeds=True)
+
+
 def test_equal_scores_give_a_bound_not_certainty():
     pair = compare_scores({"a": FOLDS.a, "b": FOLDS.a}, folds=5).pairs[0]
     assert pair.p_value == 1

@@ -26,7 +26,7 @@ TITLES = {
 }
 OWN_METRIC = {"mcnemar": "accuracy", "delong": "roc_auc", "delong-t": "roc_auc"}
 _SMALL_CLASS = 100
-_MOST_ROWS_TO_RESAMPLE = 20_000
+_MOST_ROWS_TO_RESAMPLE = 5_000
 
 
 def choose_test(test: str, metric: Metric, data: ScoredRows) -> str:

@@ -132,8 +132,8 @@ def _names(wanted: Sequence[str], valid: Sequence[str]) -> list[str]:
 
 
 def _frame(scores: Any) -> pl.DataFrame:
-    if isinstance(scores, Mapping) and all(hasattr(v, "__len__") for v in scores.values()):
-        if any(isinstance(column, Mapping) for column in scores.values()):
+    if isinstance(scores, Mapping):
+        if scores and all(isinstance(column, Mapping) for column in scores.values()):
             # {model: {data set: score}}
             rows = list(dict.fromkeys(row for column in scores.values() for row in column))
             by_row = {name: [column.get(row) for row in rows] for name, column in scores.items()}

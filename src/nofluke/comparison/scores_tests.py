@@ -53,6 +53,9 @@ def for_seeds(table: ScoreTable, test: str) -> ScoreTest:
     notes = []
     if runs.min() < _FEW_SEEDS:
         notes.append(f"With only {runs.min()} seeds, the spread between runs is barely known.")
+    spreads = np.nanmax(table.values, axis=0) - np.nanmin(table.values, axis=0)
+    if fixed := [name for name, spread in zip(table.models, spreads, strict=True) if spread == 0]:
+        notes.append(f"Every run of {listing(fixed)} scores the same. Does the seed reach it?")
     if runs.min() < runs.max():
         notes.append(
             f"Models have from {runs.min()} to {runs.max()} runs. If failed runs were left out, "
