@@ -68,6 +68,7 @@ def test_dunn_on_two_groups_is_kruskal_wallis():
     assert pair.ci is None
 
 
+@pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 def test_the_permutation_test_nears_the_exact_one():
     groups = [[1.0, 4, 2], [3.0, 9, 8, 5], [7.0, 6]]
 

@@ -296,6 +296,30 @@ def classes_sparse(
 
 
 @_compiled
+def line_sparse_from_zero(
+    data: Array,
+    indices: Array,
+    indptr: Array,
+    by_row: bool,
+    low: int,
+    high: int,
+    y: Floats,
+    sums: Floats,
+) -> None:
+    """Only each column's total, squares and products with y, anchored at 0 and blind to NaN."""
+    for line in range(len(indptr) - 1):
+        start, stop = indptr[line], indptr[line + 1]
+        if start < stop and (indices[start] < low or indices[stop - 1] >= high):
+            start, stop = _stretch(indices, start, stop, low, high)
+        for at in range(np.uintp(start), np.uintp(stop)):
+            value, place = np.float64(data[at]), np.uintp(indices[at] - low)
+            j, rise = (place, y[line]) if by_row else (np.uintp(line), y[place])
+            sums[j, 0] += value
+            sums[j, 1] += value * value
+            sums[j, 2] += value * rise
+
+
+@_compiled
 def line_sparse(
     data: Array,
     indices: Array,

@@ -1,6 +1,7 @@
 """What columns are scored against: classes, or a number. Each summarises pieces of the input."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 import numpy as np
@@ -233,10 +234,10 @@ class Numbers:
     def raised(self, summary: CoMoments, base: Floats) -> CoMoments:
         return replace(summary, x=_raised(summary.x, base))
 
-    def _from_sums(self, sums: Floats) -> CoMoments:
+    def _from_sums(self, sums: Floats | list[Floats]) -> CoMoments:
         count, anchor, total, squares, y_total, y_squares, products = sums
         x = Moments.from_sums(count, anchor, total, squares)
-        y = Moments.from_sums(count, np.full(len(count), self.centre), y_total, y_squares)
+        y = Moments.from_sums(count, np.broadcast_to(self.centre, len(count)), y_total, y_squares)
         return CoMoments(x, y, products - total * y.offset)
 
     def dense(self, X: Array, rows: slice, columns: slice, compiled: bool) -> CoMoments:
@@ -257,7 +258,16 @@ class Numbers:
         if compiled:
             from nofluke.selection import kernels
 
-            tables = np.zeros((2, columns.stop - columns.start, 7))
+            width = columns.stop - columns.start
+            table, same = np.zeros((width, 3)), partial(np.broadcast_to, shape=width)
+            kernels.line_sparse_from_zero(*_compressed(X, rows, columns), y, table)
+            of_y = same(y.sum()), same(y @ y)
+            quick = self._from_sums(
+                [same(float(len(y))), same(0.0), *table.T[:2], *of_y, table[:, 2]]
+            )
+            if (quick.x.squares >= _KEPT_BY_CANCELLING * table[:, 1]).all():
+                return quick
+            tables = np.zeros((2, width, 7))
             kernels.line_sparse(*_compressed(X, rows, columns), y, tables[0], tables[1])
             sums, missing = tables[0].T, tables[1].T
         else:
