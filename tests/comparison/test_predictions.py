@@ -171,6 +171,7 @@ def test_bad_input_is_refused(outputs, options, cause):
 def test_the_command(tmp_path, capsys):
     file, report = tmp_path / "predictions.csv", tmp_path / "report.html"
     columns = {"id": range(400), "truth": np.where(Y, "yes", "no"), "a": SCORES["a"]}
+    columns["remarks"] = ["checked", *[None] * 399]
     pd.DataFrame({**columns, "b_yes": SCORES["b"], "b_no": 1 - SCORES["b"]}).to_csv(
         file, index=False
     )
@@ -180,5 +181,5 @@ def test_the_command(tmp_path, capsys):
     shown = json.loads(capsys.readouterr().out)
     expected = compare_predictions(SCORES, Y).pair("a", "b")
     assert [pair["ci"] for pair in shown["pairs"]] == [pytest.approx(expected.ci)]
-    assert "'id'" in shown["warnings"][0]
+    assert "'id', 'remarks'" in shown["warnings"][0]
     assert "<svg" in report.read_text(encoding="utf-8")

@@ -76,7 +76,8 @@ def predictions(
     if clash := [name for name in chosen if name in roles]:
         raise InputError(f"{listing(clash)} holds no predictions. Take it out of --models.")
     others = [] if chosen else [name for name in table.columns if name not in roles + dropped]
-    ids = [name for name in others if _NAMES_A_ROW.fullmatch(name)]
+    truth = table.labels(target)
+    ids = [name for name in others if _is_no_model(table.labels(name), truth)]
     data = Problem(
         target=target, features=models, drop=(*drop, *ids), groups=groups, pos_label=pos_label
     ).load(table)
@@ -97,6 +98,18 @@ def predictions(
         random_state=seed,
     )
     output.show(result, [*data.notes, *notes])
+
+
+def _is_no_model(column: "pl.Series", y: "pl.Series") -> bool:
+    """An id, or words or dates of which none is a value of the target."""
+    if _NAMES_A_ROW.fullmatch(column.name):
+        return True
+    if column.dtype.is_numeric() or column.dtype.to_python() is bool:
+        return False
+    own, true = ({str(v).casefold() for v in c.drop_nulls().unique()} for c in (column, y))
+    # Numbers with a stray word arrive as text. They stay, so that the word is reported.
+    numbers = column.cast(str).str.replace(",", ".").cast(float, strict=False).count()
+    return own.isdisjoint(true) and 2 * numbers <= column.count()
 
 
 def _by_model(frame: "pl.DataFrame", y: "pl.Series") -> dict[str, object]:

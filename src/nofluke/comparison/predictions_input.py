@@ -210,12 +210,16 @@ def _label_codes(target: Target, output: NDArray[Any], name: str, classes: list[
     code |= {str(label): n for n, label in enumerate(classes)}
     code |= {label: code[str(label)] for label in set(predicted) if str(label) in code}
     strange = [label for label in dict.fromkeys(predicted) if label not in code]
+    if strange and not _is_whole(output):
+        raise InputError(
+            f"{name!r} holds one score a row, which needs two classes, but the target has "
+            f"{listing(true)}. Correct the target, or give labels or a column for each class."
+        )
     folded = {str(label).strip().casefold() for label in true}
     if strange and (
         target.task == "binary"
         or any(str(label).strip().casefold() in folded for label in strange)
         or isinstance(strange[0], str) != isinstance(true[0], str)
-        or not _is_whole(output)
         or 2 * sum(label not in code for label in predicted) > len(predicted)
     ):
         raise InputError(

@@ -104,9 +104,9 @@ def _log_tick(value: float, _: object) -> str:
 
 
 def _legend_below(axes: Axes) -> None:
-    """A legend beside the plot would take half of a phone's width."""
+    """On a phone, a legend in or beside the plot would hide the data or squeeze it."""
     legend, figure = axes.get_legend(), axes.get_figure(root=True)
-    if legend is None or figure is None or legend.get_bbox_to_anchor().x0 < axes.bbox.x1 - 1:
+    if legend is None or figure is None:
         return
     labels = [text.get_text() for text in legend.get_texts()]
     handles: list[Any] = legend.legend_handles
