@@ -23,6 +23,11 @@ def test_categorical_keeps_labels_as_written(column):
     assert column("1", "2", "NA", categorical=["V"]).frame["v"].to_list() == ["1", "2", None]
 
 
+def test_full_width_letters_and_a_final_stop_are_spellings_too(column):
+    table = column("Yes", "Yes", "Ｙｅｓ", "Yes.", "C", "C+")
+    assert table.frame["v"].to_list() == [*["Yes"] * 4, "C", "C+"]
+
+
 def test_accents_have_one_form(column):
     assert column("Rêve", "Re\u0302ve").frame["v"].n_unique() == 1
 

@@ -137,7 +137,7 @@ def test_decimal_text_keeps_every_digit(column):
 
 
 def test_amounts_that_become_labels_are_reported(column):
-    (note,) = column(*(f"{i}.5 kg" for i in range(40))).notes
+    (note,) = column(*(f"{i}.5 kg" for i in range(39)), "300 g").notes
     assert "40 labels, because of '0.5 kg' (line 2)" in note
     assert column(*(f"{i:04}" for i in range(40))).notes == ()
 
@@ -145,3 +145,10 @@ def test_amounts_that_become_labels_are_reported(column):
 def test_codes_that_are_equal_as_numbers_are_reported(column):
     assert "--categorical" in column(*["1.1", "1.2", "1.10"] * 4).notes[0]
     assert column(*["1.10", "1.20", "2", "2.0"] * 4).notes == ()
+
+
+def test_one_unit_throughout_is_dropped_with_a_note(column):
+    table = column(*(f"{i},5 kg" for i in range(40)), "NA", separator=";")
+    assert values(table)[-2:] == [39.5, None]
+    assert "'kg'" in table.notes[0]
+    assert values(column(*["5mg", "10mg"] * 20))[0] == "5mg"

@@ -101,12 +101,15 @@ def _forest(shape: Shape, settings: Settings) -> Recipe:
 
 def _boosting(shape: Shape, settings: Settings) -> Recipe:
     kind = BoostingClassifier if shape.classes else BoostingRegressor
+    # Each round grows a tree for every class, so more classes get fewer and longer steps.
+    rounds = 500 if shape.classes <= 2 else max(50, 500 // shape.classes)
+    rate = 0.25 if shape.classes > 5 else 0.15 if shape.classes > 2 else 0.07
     estimator = kind(
-        learning_rate=0.1 if shape.rows > 10_000 or shape.classes > 2 else 0.07,
-        max_iter=500,
+        learning_rate=max(rate, 0.1) if shape.rows > 10_000 else rate,
+        max_iter=rounds,
         max_leaf_nodes=31 if shape.rows > 10_000 else 12,
         min_samples_leaf=int(np.clip(shape.rows / 50, 2, 20)),
-        max_features=0.5 if shape.columns <= 100 else 0.2,
+        max_features=0.5 if shape.columns <= 50 else 0.2,
         max_bins=255 if shape.columns <= 100 else 32,
         l2_regularization=1.0,
         n_iter_no_change=15,

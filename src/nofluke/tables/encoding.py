@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import islice
 
 from nofluke.errors import InputError
 
@@ -104,8 +105,10 @@ def _guess(data: bytes) -> str:
     General detectors need running prose, and a table may hold three labels among its numbers.
     """
     words: dict[bytes, None] = {}
-    for match in re.finditer(rb"[A-Za-z]?[\x80-\xff][\x30-\x39\x40-\xff]*", data):
-        words[match[0]] = None
+    found = re.finditer(rb"[\x80-\xff][\x30-\x39\x40-\xff]*", data)
+    for match in islice(found, 100 * _SAMPLE_WORDS):
+        before = data[max(match.start() - 1, 0) : match.start()]
+        words[(before if before.isalpha() else b"") + match[0]] = None
         if len(words) == _SAMPLE_WORDS or len(match[0]) > _SAMPLE_WORDS:
             break
     sample = b" ".join(words)

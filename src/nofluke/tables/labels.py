@@ -12,7 +12,7 @@ from nofluke.tables.marks import MISSING_NUMBER, MISSING_WORDS
 _MOST_SHOWN = 3
 _MANY_LABELS = 30
 _LIKE_A_NUMBER = r"^[<>~≈≤≥]? ?[-+]?[0-9][0-9.,]* ?[^0-9]{0,6}$"
-_TYPOGRAPHY = {"’": "'", "‘": "'", "–": "-", "（": "(", "）": ")"}
+_TYPOGRAPHY = {"’": "'", "‘": "'", "–": "-"}
 
 
 def read_booleans(cells: Cells) -> Column | None:
@@ -33,7 +33,7 @@ def read_as_written(cells: Cells) -> Column:
 
 
 def read_labels(cells: Cells) -> Column:
-    """Text in which labels that differ only in case or spaces have one spelling."""
+    """Text in which labels that differ only in case, spaces or a final stop have one spelling."""
     text = read_as_written(cells).values.str.replace_all("\xa0", " ", literal=True)
     notes = _notes_on_lookalikes(replace(cells, text=text))
     if kind_of(text) == "text":
@@ -41,8 +41,8 @@ def read_labels(cells: Cells) -> Column:
     counts = text.drop_nulls().alias("label").value_counts(name="rows")
     if counts.height > max(50, len(text) / 2):
         return Column(text, tuple(notes))  # Identifiers, in which case may well matter.
-    key = pl.col("label").str.to_lowercase().str.replace_all(r"\s+", " ")
-    key = key.str.replace_many(_TYPOGRAPHY)
+    key = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    key = key.str.replace_many(_TYPOGRAPHY).str.replace(r"(\p{L})[.。]$", "${1}")
     counts = counts.sort(["rows", "label"], descending=[True, False]).with_columns(
         usual=pl.col("label").first().over(key)
     )
@@ -55,8 +55,8 @@ def read_labels(cells: Cells) -> Column:
         )
         more = f" and {rare.height - _MOST_SHOWN:,} more" if rare.height > _MOST_SHOWN else ""
         notes.append(
-            f"Joined labels in {{}} that differ only in case or spaces: read {shown}{more}. "
-            "--categorical keeps them apart."
+            f"Joined labels in {{}} that differ only in case, spaces or punctuation: "
+            f"read {shown}{more}. --categorical keeps them apart."
         )
     doubtful = counts["usual"].filter(counts["usual"].str.to_lowercase().is_in(MISSING_WORDS))
     notes += [

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -31,6 +31,7 @@ _WITH_POINT = (
 _WITH_COMMA = rf"^(?:[0-9]*|{_GROUPED.format('.')})(?:,[0-9]+)?$"
 _MAY_BE_THOUSANDS = r"^[-+]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
 _INFINITE = r"(?i)^[-+−]?(?:inf|infinity|∞)$"
+_MEASURED = re.compile(r"[-+−]?[\d.,' ]*\d\s?((?:[^\W\d]|[°℃㎡/²³]){1,6})")
 _FEW_LEVELS = 30
 _EXACT_INTEGERS = 2**53
 
@@ -61,7 +62,22 @@ def read_numbers(cells: Cells, hints: DecimalHints) -> Column | None:
     values = cells.text.cast(pl.Float64, strict=False)
     if values.null_count() == cells.text.null_count() and not _may_be_thousands(cells.text):
         return _finish(cells, cells.text, values, [])
-    return _read_spelled(cells, hints)
+    return _read_spelled(cells, hints) or _read_measured(cells, hints)
+
+
+def _read_measured(cells: Cells, hints: DecimalHints) -> Column | None:
+    """Many different amounts of one unit, such as '12.5 kg'. A few are levels, such as doses."""
+    first = _MEASURED.fullmatch(cells.text.drop_nulls()[0][:50]) if cells.text.count() else None
+    if first is None or not cells.text.str.ends_with(unit := first[1]).all():
+        return None
+    if cells.text.n_unique() <= _FEW_LEVELS:
+        return None
+    bare = replace(cells, text=cells.text.str.strip_suffix(unit).str.strip_chars_end())
+    if not _parts(bare.text.drop_nulls().unique())["number"].all():
+        return None
+    column = _read_spelled(bare, hints)
+    note = f"Read {{}} as numbers, without the unit {unit!r}. --categorical keeps the text."
+    return column and replace(column, notes=(*column.notes, note))
 
 
 def decimal_mark_shown(text: pl.Series) -> str | None:
