@@ -127,6 +127,13 @@ def test_a_mixed_design_agrees_with_the_split_plot_model():
     assert [row.df for row in got.values()] == [1, 2, 2, 9, 18]
 
 
+def test_a_narrow_pass_on_odd_residuals_is_doubted():
+    gains = [0.9, 1.0, 1.1, 1.0, 0.9, 1.1, 1.0, 0.8, 1.2, 1.0, 1.1, 9.0]
+    table = {"id": list(range(12)), "old": [0.0] * 12, "new": gains}
+    with pytest.warns(NoflukeWarning, match="few subjects"):
+        assert anova(table, subject="id").verdict == "differ"
+
+
 def test_incomplete_subjects_are_left_out_by_name():
     frame = crossed(s=6, a=3)
     with pytest.warns(NoflukeWarning, match="Left out 1 subject .*: '5'"):

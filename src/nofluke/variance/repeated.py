@@ -37,6 +37,7 @@ from nofluke.variance.result import Assumption, Correction, Source
 from nofluke.variance.sample import Factor, Sample, cells_of
 
 _MOST_CONDITIONS = 2_000
+_FEW_SUBJECTS = 30
 
 
 def within_factors(sample: Sample, subject: Factor) -> list[Factor]:
@@ -169,6 +170,12 @@ class Repeated:
                 self._within[i], group_pairs.paired(means, alpha), alpha
             )
         found.leading_pairs.append(("paired t, Holm", found.extras["paired"]))
+        near = any(alpha / 10 < test.p_value < alpha for _, test in found.tests)
+        if near and checks.normality.assumption.holds is False and len(table) < _FEW_SUBJECTS:
+            found.warnings.append(
+                "The residuals do not look normal and there are few subjects, so a p-value this "
+                "near alpha is in doubt. A transform may help (--transform auto)."
+            )
         unequal = checks.spread is not None and checks.spread.assumption.holds is False
         if unequal and not sizes_agree(self._between.model.counts):
             found.warnings.append(
