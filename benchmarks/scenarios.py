@@ -159,6 +159,8 @@ DEVELOPMENT = {
     "centroid, 10 groups": Scenario(centroid, 200, (3, 0.35), boost=2.8, groups=10),
     "5-nn, no signal": Scenario(five_neighbours, 150, (2, 0.0)),
     "1-nn, MSE": Scenario(one_neighbour, 200, (2, 0.6), boost=1.6, scoring=MSE),
+    "1-nn, 16 groups": Scenario(one_neighbour, 160, (3, 0.4), boost=2.2, groups=16),
+    "1-nn, 40 groups": Scenario(one_neighbour, 240, (3, 0.4), boost=1.8, groups=40),
     "stump": Scenario(stump, 200, (4, 0.3), boost=2.1),
     "least squares, junk": Scenario(least_squares, 150, (1, 0.0), (3, 0.5), scoring=MSE),
     "least squares, 20 junk": Scenario(least_squares, 150, (20, 0.0), (3, 0.5), scoring=MSE),
@@ -181,7 +183,10 @@ HELD_OUT = {
         centroid, 200, (3, 0.7), boost=1.9, scoring="f1", positives=0.06
     ),
     "5-nn, AUC": Scenario(five_neighbours, 200, (3, 0.35), boost=1.7, scoring="roc_auc"),
-    "1-nn, 16 groups": Scenario(one_neighbour, 160, (3, 0.4), boost=2.2, groups=16),
+    "5-nn, 25 uneven groups": Scenario(
+        five_neighbours, 250, (2, 0.5), boost=2.3, groups=25, uneven=True
+    ),
+    "1-nn, 100 pairs of rows": Scenario(one_neighbour, 200, (4, 0.4), boost=1.6, groups=100),
     "tree, balanced accuracy": Scenario(
         tree, 150, (3, 0.4), boost=1.8, scoring="balanced_accuracy", positives=0.3
     ),

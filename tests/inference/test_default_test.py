@@ -31,42 +31,59 @@ def test_compare_gives_the_documented_formula():
     y = X[:, 0] + rng.normal(size=rows)
     models = {"a": LinearRegression(), "b": KNeighborsRegressor()}
     pair = nofluke.compare(models, X, y, scoring="mae", n_jobs=1).pair("a", "b")
-    d = np.empty((6, rows))
-    for number, split in enumerate(make_plan(prepare(X, y)).splits):
-        a, b = (
-            m.fit(X[split.train], y[split.train]).predict(X[split.test]) for m in models.values()
-        )
-        d[number // 5, split.test] = abs(y[split.test] - b) - abs(y[split.test] - a)
-    s2, w = d.mean(axis=0).var(ddof=1), d.var(axis=0, ddof=1).mean()
-    tails = max(stats.kurtosis(d.mean(axis=0)), 0)
-    error = np.sqrt((s2 + min(2 * s2, 3 * w)) * (1 + 4 * tails / rows) / rows)
+    d, splits = np.empty((6, rows)), make_plan(prepare(X, y)).splits
+    for number, split in enumerate(splits):
+        fitted = (model.fit(X[split.train], y[split.train]) for model in models.values())
+        a, b = (abs(y[split.test] - model.predict(X[split.test])) for model in fitted)
+        d[number // 5, split.test] = b - a
+    means = d.mean(axis=0)
+    s2, w = means.var(ddof=1), d.var(axis=0, ddof=1).mean()
+    products = sum(
+        (d[number // 5] - means)[split.test].sum() * (means - d.mean())[split.test].sum()
+        for number, split in enumerate(splits)
+    )
+    c = -2 * 5 * products / (rows * (6 - 1))
+    tails = max(stats.kurtosis(means), 0)
+    training = min(w + 0.75 * max(c, 0), 1.5 * s2)
+    error = np.sqrt((s2 + training) * (1 + 5 * (1 + tails) / rows) / rows)
     assert pair.difference == pytest.approx(d.mean())
     assert pair.ci == pytest.approx(stats.t.interval(0.95, rows - 1, d.mean(), error))
     assert pair.p_value == pytest.approx(2 * stats.t.sf(abs(d.mean()) / error, rows - 1))
 
 
 def test_copying_rows_within_their_group_adds_no_evidence():
-    values = np.random.default_rng(0).normal(size=(4, 30))
-    once = components(values, np.arange(30))
-    copied = components(np.repeat(values, 7, axis=1), np.repeat(np.arange(30), 7))
-    assert standard_error(copied, 5) == pytest.approx(standard_error(once, 5))
+    rng, units = np.random.default_rng(0), np.arange(30)
+    values, folds = rng.normal(size=30) + rng.normal(0, 0.3, (4, 30)), rng.integers(0, 5, (4, 30))
+    copied = components(*(np.repeat(part, 7, axis=-1) for part in (values, folds, units)))
+    assert standard_error(copied) == pytest.approx(standard_error(components(values, folds, units)))
 
 
-def test_the_training_term_bounds_a_symmetric_interaction():
-    """Each row's value is a sum of kernel(row, training row), whose variance is known exactly."""
-    rng, rows = np.random.default_rng(0), 200
-    means, between, within = [], [], []
-    for _ in range(300):
-        kernel, values = rng.normal(size=(rows, rows)), np.empty((6, rows))
-        kernel += kernel.T
-        for line in values:
-            fold = rng.permutation(rows) % 5
-            line[:] = (kernel * (fold[:, None] != fold)).sum(axis=1)
-        parts = components(values, np.arange(rows))
+def simulated(kernel_of, rows=200):
+    """A row's value is its own part plus a sum of kernel(row, other) over the training rows."""
+    rng, means, found = np.random.default_rng(0), [], []
+    for _ in range(400):
+        own = rng.normal(size=rows)
+        kernel, folds = kernel_of(own, rng), np.array([rng.permutation(rows) % 5 for _ in range(6)])
+        values = np.array([own + (kernel * (fold[:, None] != fold)).sum(axis=1) for fold in folds])
+        parts = components(values, folds, np.arange(rows))
         means.append(values.mean())
-        between.append(parts.between)
-        within.append(parts.within)
-    assert np.var(means) * rows == pytest.approx(np.mean(between) + 4 * np.mean(within), rel=0.2)
+        found.append((parts.between, parts.within, parts.covariance))
+    return np.var(means) * rows, *np.mean(found, axis=0)
+
+
+def test_four_times_within_is_what_a_symmetric_interaction_adds():
+    def symmetric(own, rng):
+        kernel = rng.normal(size=(len(own), len(own)))
+        return kernel + kernel.T
+
+    total, between, within, _ = simulated(symmetric)
+    assert total == pytest.approx(between + 4 * within, rel=0.2)
+
+
+@pytest.mark.parametrize("slope", [0.3, -0.2])
+def test_covariance_is_what_a_rows_effect_on_training_adds(slope):
+    _, between, _, covariance = simulated(lambda own, _: slope * own / 160)
+    assert (between, covariance) == pytest.approx((1, 2 * slope), rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -44,11 +44,18 @@ class Design:
         """Values in split order, rearranged into a line a repeat and a column a row."""
         return np.take_along_axis(values.reshape(self.plan.repeats, -1), self._order, axis=1)
 
+    @cached_property
+    def _fold_of(self) -> Ints:
+        sizes = [len(split.test) for split in self.plan.splits]
+        folds = np.repeat(np.arange(len(sizes), dtype=float) % self.plan.folds, sizes)
+        return self._by_repeat(folds).astype(np.int64)
+
     def components(self, scores: Scores) -> Components | None:
         """None unless the splits are repeated folds and the metric has an influence form."""
         if self.plan.layout != "folds" or scores.values is None:
             return None
-        return cross_validated.components(self._by_repeat(scores.values), self.data.units)
+        values = self._by_repeat(scores.values)
+        return cross_validated.components(values, self._fold_of, self.data.units)
 
     def fallback(self, scores: Scores) -> float:
         """The standard error to use when nothing varied."""
@@ -66,7 +73,7 @@ def default_test(scores: Scores, design: Design) -> Evidence:
     if len(scores.defined) < 2 and (scores.values is None or design.plan.layout != "folds"):
         return t_evidence(scores.mean, math.inf, 1)
     if (parts := design.components(scores)) is not None:
-        error, df = cross_validated.standard_error(parts, design.plan.folds)
+        error, df = cross_validated.standard_error(parts)
     elif design.plan.layout == "forward":
         error, df = _by_periods(scores)
     else:

@@ -14,9 +14,13 @@ from nofluke.stats.arrays import Floats, Ints
 # Two-sided 95%: when none of n units shows a difference, a share of 3.7 / n still might. As a
 # standard error, that is about 1.9 / n times the size of such a difference.
 _UNSEEN = 1.9
-_SHARE_OF_BOUND = 0.75
-_MOST_TRAINING_NOISE = 2.0
-_TAIL_WEIGHT = 4.0
+# Weights of the two measures of training noise. With few repeats, `covariance` is too noisy to
+# lean on, and `within` counts for more.
+_COVARIANCE_WEIGHT = 0.75
+_WITHIN_WEIGHT, _WITHIN_WEIGHT_FEW_REPEATS = 0.25, 0.75
+_ENOUGH_REPEATS = 4
+_MOST_TRAINING_NOISE = 1.5
+_SMALL_SAMPLE_WEIGHT = 5.0
 _MOST_FOLDS_THAT_HIDE_NOISE = 10
 
 
@@ -25,36 +29,52 @@ class Components:
     """Variances a unit; divided by `units` they are variances of the score.
 
     `between` is that of the units' means over repeats. `within` is that of one unit from repeat
-    to repeat, and NaN with one repeat. `tails` is the excess kurtosis of the means.
+    to repeat. `covariance` estimates what is added when a unit that scores well in testing also
+    helps in training. Both are NaN with one repeat. `tails` is the means' excess kurtosis.
     """
 
     between: float
     within: float
+    covariance: float
     tails: float
     largest: float
     units: int
     effective_units: float
     repeats: int
+    folds: int
 
 
-def components(values: Floats, units: Ints) -> Components:
-    """`values` has a line a repeat and a column a row; NaN marks a row with no value."""
+def components(values: Floats, fold_of: Ints, units: Ints) -> Components:
+    """`values` and `fold_of` have a line a repeat and a column a row. NaN marks no value."""
     scored = ~np.isnan(values)
     totals = np.where(scored, values - values[scored].mean(), 0) / scored.mean()
     shares = np.bincount(units) / len(units)
     if (count := len(shares)) < len(units):
         totals = np.array([np.bincount(units, line) for line in totals]) * count / len(units)
-    means = totals.mean(axis=0)
+        fold_of = fold_of[:, np.unique(units, return_index=True)[1]]
+    means, repeats, folds = totals.mean(axis=0), len(values), int(fold_of.max()) + 1
+    within = covariance = math.nan
+    if repeats > 1:
+        moves, freedom = totals - means, count * (repeats - 1)
+        within = float(np.square(moves).sum() / freedom)
+        # A fold of helpful units is tested on a model that had to do without them.
+        products = (
+            np.bincount(fold, move) @ np.bincount(fold, means)
+            for fold, move in zip(fold_of, moves, strict=True)
+        )
+        covariance = float(-2 * folds * sum(products) / freedom)
     return Components(
         # A large group pulls the mean toward itself, which hides part of its own deviation.
         between=float(np.mean(np.square(means) / (1 - shares))),
-        within=float(totals.var(axis=0, ddof=1).mean()) if len(values) > 1 else math.nan,
+        within=within,
+        covariance=covariance,
         # Uneven groups make heavy tails too, but the degrees of freedom already pay for those.
         tails=max(_kurtosis(means) - 3 * _kurtosis(shares), 0.0),
         largest=float(np.abs(totals).max()),
         units=count,
         effective_units=effective_count(shares),
-        repeats=len(values),
+        repeats=repeats,
+        folds=folds,
     )
 
 
@@ -69,17 +89,23 @@ def least_error(size: float, units: float) -> float:
     return _UNSEEN * size / units
 
 
-def standard_error(parts: Components, folds: int) -> tuple[float, float]:
+def standard_error(parts: Components) -> tuple[float, float]:
     """The standard error and its degrees of freedom."""
-    training = _MOST_TRAINING_NOISE * parts.between
-    if parts.repeats > 1:
-        training = min(training, _SHARE_OF_BOUND * (folds - 1) * parts.within)
-    elif folds <= _MOST_FOLDS_THAT_HIDE_NOISE:
-        # With one pass, `between` already holds the noise from repeat to repeat.
-        training = parts.between
-    variance = (parts.between + training) * (1 + _TAIL_WEIGHT * parts.tails / parts.units)
-    error = max(math.sqrt(variance / parts.units), least_error(parts.largest, parts.units))
+    doubt = _SMALL_SAMPLE_WEIGHT * (1 / parts.effective_units + parts.tails / parts.units)
+    variance = (parts.between + _training_noise(parts)) * (1 + doubt) / parts.units
+    error = max(math.sqrt(variance), least_error(parts.largest, parts.units))
     return error, max(parts.effective_units - 1, 1)
+
+
+def _training_noise(parts: Components) -> float:
+    """What `between` misses, because each unit also trains the models that score the others."""
+    most = _MOST_TRAINING_NOISE * parts.between
+    if parts.repeats == 1:
+        # With one pass of a few folds, `between` already holds the noise from repeat to repeat.
+        return parts.between if parts.folds <= _MOST_FOLDS_THAT_HIDE_NOISE else most
+    weight = _WITHIN_WEIGHT if parts.repeats >= _ENOUGH_REPEATS else _WITHIN_WEIGHT_FEW_REPEATS
+    interactions = weight * (parts.folds - 1) * parts.within
+    return min(interactions + _COVARIANCE_WEIGHT * max(parts.covariance, 0), most)
 
 
 def _kurtosis(values: Floats) -> float:
