@@ -70,6 +70,11 @@ def test_a_narrow_lead_a_slip_and_untagged_rows_are_pointed_out():
     assert "'phising'" in tally.warnings[0] and "did not review" in tally.warnings[1]
 
 
+def test_headings_may_change_case():
+    sheet = {"TAG: KIND": ["a", "a", "b"], "Share Of All Error": [0.1] * 3}
+    assert tally_mistakes(sheet).tags[0].gain == pytest.approx(0.2)
+
+
 def test_groups_widen_a_share():
     sheet = {"kind": ["a"] * 30 + ["b"] * 20, "sender": np.arange(50) // 10}
     plain, grouped = (tally_mistakes(sheet, "kind", groups=g).tags[0] for g in (None, "sender"))

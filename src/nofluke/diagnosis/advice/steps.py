@@ -192,7 +192,7 @@ def _slice_action(found: Findings, one: Slice) -> tuple[str, str]:
         return f"Study the rows where {one.rule}.", ""
     if not off:
         action = f"Find a feature that tells apart the rows where {one.rule}."
-        return action, " The model is not biased there: the rows are hard."
+        return action, " The model shows no bias there, so the rows are hard to predict."
     what = (
         "Predictions there are"
         if target.is_regression
@@ -243,13 +243,13 @@ def _fit(found: Findings) -> _Advice:
 
 def _calibration(found: Findings) -> _Advice:
     calibration = found.assessment.calibration
-    if calibration is not None and calibration.off and not found.held_out.target.is_regression:
-        action = "Calibrate the probabilities, if anyone reads them as chances."
-        evidence = "They differ from the observed shares; CalibratedClassifierCV mends that."
-        step = _step(
-            "calibrate", action, evidence, "ceiling", "calibration error", calibration.error
-        )
-        yield _Ranked(_LAST, 0, step)
+    if calibration is None or not calibration.off or found.held_out.target.is_regression:
+        return
+    scored = found.curve.scoring in ("neg_log_loss", "neg_brier_score")
+    action = "Calibrate the probabilities" + ("." if scored else ", if anyone reads them.")
+    evidence = "They differ from the observed shares; CalibratedClassifierCV mends that."
+    step = _step("calibrate", action, evidence, "ceiling", "calibration error", calibration.error)
+    yield _Ranked(_SHOWN, 1, step) if scored else _Ranked(_LAST, 0, step)
 
 
 def _inspect(found: Findings) -> _Advice:

@@ -136,8 +136,8 @@ def _rows(mistakes: object) -> _Rows:
         frame = as_frame(mistakes)
         names, column, size = frame.columns, _getter(frame), frame.height
     shares = None
-    if WEIGHT in names:
-        shares = finite_numbers(column(WEIGHT), f"The column {WEIGHT!r}", size)
+    if heading := next((name for name in names if name.casefold() == WEIGHT), None):
+        shares = finite_numbers(column(heading), f"The column {WEIGHT!r}", size)
         if shares.min(initial=0) < 0 or shares.sum() > 1.01:
             raise InputError(
                 f"The column {WEIGHT!r} must hold shares that add up to at most 1. Tally one "
