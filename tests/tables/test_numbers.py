@@ -151,4 +151,5 @@ def test_one_unit_throughout_is_dropped_with_a_note(column):
     table = column(*(f"{i},5 kg" for i in range(40)), "NA", separator=";")
     assert values(table)[-2:] == [39.5, None]
     assert "'kg'" in table.notes[0]
+    assert values(column(*(f"{i}.5 mm" for i in range(8))))[0] == 0.5
     assert values(column(*["5mg", "10mg"] * 20))[0] == "5mg"

@@ -70,7 +70,7 @@ def _read_measured(cells: Cells, hints: DecimalHints) -> Column | None:
     first = _MEASURED.fullmatch(cells.text.drop_nulls()[0][:50]) if cells.text.count() else None
     if first is None or not cells.text.str.ends_with(unit := first[1]).all():
         return None
-    if cells.text.n_unique() <= _FEW_LEVELS:
+    if cells.text.drop_nulls().n_unique() <= min(_FEW_LEVELS, max(cells.text.count() / 2, 5)):
         return None
     bare = replace(cells, text=cells.text.str.strip_suffix(unit).str.strip_chars_end())
     if not _parts(bare.text.drop_nulls().unique())["number"].all():
