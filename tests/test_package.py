@@ -1,6 +1,7 @@
 import importlib.metadata
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -32,3 +33,9 @@ def test_importing_and_every_help_page_load_nothing_heavy():
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "--target" in done.stdout
+
+
+@pytest.mark.parametrize("package", [nofluke, nofluke.spam])
+def test_type_checkers_see_every_public_name(package):
+    stub = Path(package.__file__).with_suffix(".pyi").read_text()
+    assert [name for name in package.__all__ if f" as {name}\n" not in stub] == []

@@ -1,6 +1,7 @@
 """Is this gain real, and what should I do next?
 
-Public names load on first use, so that ``import nofluke`` stays quick.
+Public names load on first use, so that ``import nofluke`` stays quick. ``__init__.pyi`` lists
+them for type checkers.
 """
 
 from importlib import import_module
@@ -8,11 +9,11 @@ from importlib import import_module
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "comparison.compare": ["compare"],
     "comparison.ablation": ["ablate"],
+    "comparison.compare": ["compare"],
     "comparison.predictions": ["compare_predictions"],
-    "comparison.scores": ["compare_scores"],
     "comparison.ranks": ["rank"],
+    "comparison.scores": ["compare_scores"],
     "diagnosis": [
         "ThresholdClassifier",
         "assess",

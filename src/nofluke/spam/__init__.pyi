@@ -1,0 +1,10 @@
+from nofluke.spam.explanation import explain as explain
+from nofluke.spam.runtime.features import GROUPS as GROUPS
+from nofluke.spam.runtime.mail.mailboxes import read_mail as read_mail
+from nofluke.spam.runtime.mail.message import parse_message as parse_message
+from nofluke.spam.runtime.model import SpamFilter as SpamFilter
+from nofluke.spam.studying.analysis import study as study
+from nofluke.spam.training.checking import check as check
+from nofluke.spam.training.updates import learn as learn
+from nofluke.spam.training.updates import train as train
+from nofluke.spam.training.vectorizer import MailVectorizer as MailVectorizer
