@@ -33,8 +33,13 @@ class Moments:
     @classmethod
     def from_sums(cls, count: Floats, anchor: Floats, total: Floats, squares: Floats) -> Self:
         """From the sums of `value - anchor` and of its square."""
-        offset = total / np.maximum(count, 1)
-        return cls(count, anchor, offset, np.maximum(squares - total * offset, 0))
+        # In place: on a wide table, fresh arrays cost as much as the arithmetic.
+        offset = np.maximum(count, 1.0)
+        np.divide(total, offset, out=offset)
+        rest = total * offset
+        np.subtract(squares, rest, out=rest)
+        rest[rest < 0] = 0
+        return cls(count, anchor, offset, rest)
 
     def arrays(self) -> list[Floats]:
         return [getattr(self, field.name) for field in fields(self)]
@@ -46,12 +51,13 @@ class Moments:
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows together (Chan, Golub and LeVeque's update)."""
         count, seen = self.count + other.count, self.count > 0
-        step = self.gap_to(other) * (other.count / np.maximum(count, 1))
+        gap = self.gap_to(other)
+        step = gap * (other.count / np.maximum(count, 1))
         return Moments(
             count,
             np.where(seen, self.anchor, other.anchor),
             np.where(seen, self.offset + step, other.offset),
-            self.squares + other.squares + step * self.count * self.gap_to(other),
+            self.squares + other.squares + step * self.count * gap,
         )
 
     def relative_means(self) -> Floats:
@@ -88,8 +94,8 @@ def classic_f(groups: Moments) -> FStatistics:
     """Mean square between groups over mean square within them."""
     count, means = groups.count, groups.relative_means()
     rows, present = count.sum(axis=0), (count > 0).sum(axis=0, dtype=float)
-    means -= (count * means).sum(axis=0) / rows
-    between = (count * means * means).sum(axis=0)
+    means -= np.einsum("i...,i...->...", count, means) / rows
+    between = np.einsum("i...,i...,i...->...", count, means, means)
     df1, df2 = present - 1, rows - present
     return FStatistics((between / df1) / (groups.squares.sum(axis=0) / df2), df1, df2)
 
