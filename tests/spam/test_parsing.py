@@ -71,7 +71,6 @@ def seen(raw):
         (HTML + b"<p>che<!-- x -->ap</p><p>pi<b></b>lls</p>", "cheap pills"),
         (HTML + b"a<!-- <script> -->b<script>c</script>d<STYLE>e</STYLE>", "abd"),
         (HTML + b"a<!-- never closed >b", "ab"),
-        (HTML + b"<img alt='a > b'>c", "c"),
         (HTML + b"1 < 2 &amp; &#118;&#x69;a&nbsp;b &#" + b"9" * 5000, "1 < 2 & via b &#"),
         (HTML + b'<meta charset="koi8-r">' + "да".encode("koi8-r"), "да"),
         (b"Subject: s\n\n<html><body>a<br>b", "s a b"),

@@ -19,8 +19,15 @@ class Features(NamedTuple):
     stem: bool = False
 
     def tokens(self, message: Message) -> set[str]:
-        found: set[str] = set().union(*self.by_group(message).values())
-        return self.stemmed(found) if self.stem else found
+        return self.tokens_of_each([message])[0]
+
+    def tokens_of_each(self, messages: Iterable[Message]) -> list[set[str]]:
+        """One step at a time over all the messages, which is kinder to the processor's caches."""
+        version = VERSIONS[self.version]
+        views = list(map(version.View, messages))
+        groups = [list(map(version.GROUPS[name], views)) for name in self.groups]
+        found = [first.union(*rest) for first, *rest in zip(*groups, strict=True)]
+        return list(map(self.stemmed, found)) if self.stem else found
 
     def by_group(self, message: Message) -> dict[str, set[str]]:
         """Each group's tokens, before stemming."""

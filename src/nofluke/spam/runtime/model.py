@@ -62,10 +62,14 @@ class SpamFilter:
     def _score_message(self, message: Message) -> float:
         return self._weights.score(self._features.tokens(message))
 
+    def _score_batch(self, raws: list[bytes]) -> list[float]:
+        messages = list(map(parse_message, raws))
+        return list(map(self._weights.score, self._features.tokens_of_each(messages)))
+
     def _score_each(
         self, mail: Iterable[tuple[str, bytes]], n_jobs: int
     ) -> Iterator[ScoredMessage]:
         from nofluke.spam.runtime.workers import map_mail
 
-        for source, score in map_mail(self.score, mail, n_jobs):
+        for source, score in map_mail(self._score_batch, mail, n_jobs):
             yield ScoredMessage(source, score, score >= self.threshold)

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar, cast
@@ -19,22 +19,23 @@ _BATCH_MESSAGES = 64
 _BATCH_BYTES = 2_000_000
 _FEWEST_BATCHES = 4  # Less than this is done before workers would have started.
 _BATCHES_AHEAD = 3
+_COLLECT_EVERY = 100_000
 
 _T = TypeVar("_T")
 _Batch = tuple[list[str], list[bytes]]
-_job: Callable[[bytes], object]
+_job: Callable[[list[bytes]], Sequence[object]]
 
 
 def map_mail(
-    job: Callable[[bytes], _T], mail: Iterable[tuple[str, bytes]], n_jobs: int
+    job: Callable[[list[bytes]], Sequence[_T]], mail: Iterable[tuple[str, bytes]], n_jobs: int
 ) -> Iterator[tuple[str, _T]]:
-    """Each message's source, with what `job` makes of its bytes."""
+    """Each message's source, with what `job` makes of it. `job` takes a batch at a time."""
     workers = _worker_count(n_jobs)
     batches = _batches(mail)
     first = list(islice(batches, _FEWEST_BATCHES))
     if workers == 1 or len(first) < _FEWEST_BATCHES:
         for sources, raws in chain(first, batches):
-            yield from zip(sources, map(job, raws), strict=True)
+            yield from zip(sources, job(raws), strict=True)
         return
     pool = _pool(job, workers)
     pending: deque[tuple[list[str], Future[list[object]]]] = deque()
@@ -74,7 +75,7 @@ def _batches(mail: Iterable[tuple[str, bytes]]) -> Iterator[_Batch]:
         yield sources, raws
 
 
-def _pool(job: Callable[[bytes], object], workers: int) -> Executor:
+def _pool(job: Callable[[list[bytes]], Sequence[object]], workers: int) -> Executor:
     setup = (job, os.getpid())
     if sys.platform == "linux" and threading.active_count() == 1:
         # Forked workers inherit the model and the imports, and so start at once.
@@ -86,12 +87,13 @@ def _pool(job: Callable[[bytes], object], workers: int) -> Executor:
     return cast(Executor, loky.ProcessPoolExecutor(workers, initializer=_start, initargs=setup))
 
 
-def _start(job: Callable[[bytes], object], parent: int) -> None:
+def _start(job: Callable[[list[bytes]], Sequence[object]], parent: int) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The collector would otherwise walk, and so copy, every object inherited from the parent.
     gc.freeze()
+    gc.set_threshold(_COLLECT_EVERY)
     threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
 
 
@@ -102,4 +104,4 @@ def _leave_with(parent: int) -> None:
 
 
 def _run(raws: list[bytes]) -> list[object]:
-    return list(map(_job, raws))
+    return list(_job(raws))

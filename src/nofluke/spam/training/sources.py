@@ -60,7 +60,7 @@ def read_labelled(
     disputed: dict[bytes, str] = {}
     duplicates = 0
     for label, stream in streams.items():
-        for source, sample in map_mail(partial(_sample, extract), stream, n_jobs):
+        for source, sample in map_mail(partial(_samples, extract), stream, n_jobs):
             if sample.identity not in seen:
                 seen[sample.identity] = (sample, label, source)
             elif seen[sample.identity][1] == label:
@@ -96,6 +96,10 @@ def _stream(label: str, sources: Sources) -> Iterator[Mail]:
         else:
             raise InputError(f"{label} takes paths, or messages as bytes; got {source!r:.60}.")
     return (mail for stream in streams for mail in stream if mail.raw.strip())
+
+
+def _samples(extract: Callable[[Message], _T], raws: list[bytes]) -> list[Sample[_T]]:
+    return [_sample(extract, raw) for raw in raws]
 
 
 def _sample(extract: Callable[[Message], _T], raw: bytes) -> Sample[_T]:

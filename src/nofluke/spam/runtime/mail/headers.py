@@ -12,7 +12,8 @@ _MOST_FIELDS = 1_000
 _MOST_VALUE = 4_000
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_FIELD = re.compile(r"\n([!-9;-~]{1,80})[ \t]{0,8}:[ \t]*(.*(?:\n[ \t].*)*)")
+_FIELD = re.compile(r"\n(?:([!-9;-~]{1,80}+)[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+))?")
+_ENVELOPE = re.compile(r"From (?![ \t]*:)")
 _FIRST_LINE = re.compile(rb"From |[!-9;-~]{1,80}[ \t]{0,8}:")
 _NOT_A_FIELD = re.compile(rb"\n(?![ \t]|[!-9;-~]{1,80}[ \t]{0,8}:)")
 _GOES_ON = re.compile(
@@ -36,17 +37,24 @@ def split_head(raw: bytes) -> tuple[Headers, bytes]:
         return {}, raw
     blank = _BLANK_LINE.search(raw)
     end, start = blank.span() if blank else (len(raw), len(raw))
+    headers = _fields(raw[:end])
     # A line that is no field starts the body, unless the real fields plainly go on after it.
-    stray = _NOT_A_FIELD.search(raw, 0, end)
+    stray = headers.pop("", None) and _NOT_A_FIELD.search(raw, 0, end)
     if stray and not _GOES_ON.search(raw, stray.start(), end):
-        end, start = stray.span()
-    head, body = raw[:end], raw[start:]
+        headers, start = _fields(raw[: stray.start()]), stray.end()
+        headers.pop("", None)
+    return headers, raw[start:]
+
+
+def _fields(head: bytes) -> Headers:
+    """Lines that are no fields are listed under an empty name."""
     # Delivery adds fields at the top, so the end of an oversized block is the sender's.
-    fields = _FIELD.findall("\n" + head[-MOST_HEADER_BYTES:].decode("latin-1"))
+    text = head[-MOST_HEADER_BYTES:].decode("latin-1")
     headers: Headers = {}
+    fields = _FIELD.findall(text if _ENVELOPE.match(text) else "\n" + text)
     for name, value in fields[-_MOST_FIELDS:]:
-        headers.setdefault(name.lower(), []).append(value[:_MOST_VALUE].rstrip(" \t\r"))
-    return headers, body
+        headers.setdefault(name.lower(), []).append(value)
+    return headers
 
 
 def split_message(raw: bytes) -> tuple[Headers, bytes]:
@@ -58,7 +66,7 @@ def split_message(raw: bytes) -> tuple[Headers, bytes]:
 
 def first(headers: Headers, name: str) -> str:
     values = headers.get(name)
-    return values[0] if values else ""
+    return values[0][:_MOST_VALUE].rstrip(" \t\r") if values else ""
 
 
 def readable(value: str, charset: str = "") -> str:

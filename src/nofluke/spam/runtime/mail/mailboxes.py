@@ -29,7 +29,7 @@ _QUOTED_FROM = re.compile(rb"\n>(>*From )")
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\x1f\x8b\x08": gzip.open,
     b"\xfd7zXZ\0": lzma.open,
-    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+    **{b"BZh%d1A" % level: bz2.open for level in range(1, 10)},
 }
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _UNREADABLE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError)
@@ -123,9 +123,8 @@ def _file(path: str, inside: str = "", *, split: bool = True) -> Iterator[Mail]:
                 yield from _members(path, _zip_entries(file), inside)
                 return
             stream: IO[bytes] = file
-            for magic, decompress in _DECOMPRESSORS.items():
-                if start.startswith(magic):
-                    stream = cast(IO[bytes], decompress(file))
+            if decompress := _DECOMPRESSORS.get(start[:3]) or _DECOMPRESSORS.get(start[:6]):
+                stream = cast(IO[bytes], decompress(file))
             start = stream.read(512)
             if start[257:263] in (b"ustar\0", b"ustar ") and 0 in start[:257]:
                 stream.seek(0)

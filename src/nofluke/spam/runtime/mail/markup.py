@@ -6,7 +6,7 @@ unclosed tags would hold up delivery for seconds.
 
 import re
 from html import unescape
-from itertools import pairwise
+from itertools import compress, count, islice, pairwise, repeat
 from typing import NamedTuple
 
 # Each pattern also matches when its end is missing, so that no text is scanned twice.
@@ -14,13 +14,14 @@ _UNSEEN = re.compile(
     r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|(script|style)\b(?:[^<]+|<(?!/\1|body))*+(?:</\1[^<>]*>?)?)",
     re.DOTALL | re.IGNORECASE,
 )
-_TAG = re.compile(r"""<([/!?]?[A-Za-z][A-Za-z0-9:]*)((?:[^>=]+|="[^"<]*"|='[^'<]*'|=)*+)>?""")
+_TAG = re.compile(r"<([/!?]?[A-Za-z][A-Za-z0-9:]*+)([^>]*+)>?")
 _TARGET = re.compile(r"""(?:href|src|action)\s{0,8}=[\s"']{0,8}([^\s"']+)""", re.IGNORECASE)
 _HUGE_ENTITY = re.compile(r"&#(?:0+(?=\d)|\d{9,})")
 _BLOCKS = """address article aside blockquote body br caption center dd div dl dt footer form h1 h2
 h3 h4 h5 h6 head header hr iframe img input li nav ol option p pre section select table td textarea
 th title tr ul"""
 _BREAKS = {slash + name: "\n" for name in _BLOCKS.split() for slash in ("", "/")}
+MOST_LINKS = 20
 _POINTING = frozenset(["a", "area", "img", "form", "iframe", "frame"])
 
 
@@ -55,14 +56,14 @@ def read_html(source: str) -> Page:
     texts, attributes = pieces[::3], pieces[2::3]
     names = " ".join(pieces[1::3]).lower().split()
     links = []
-    for position, name in enumerate(names):
-        if name in _POINTING and (target := _TARGET.search(attributes[position])):
-            following = names[position + 1 : position + 6]
+    for position in islice(compress(count(), map(_POINTING.__contains__, names)), MOST_LINKS):
+        if target := _TARGET.search(attributes[position]):
+            name, following = names[position], names[position + 1 : position + 6]
             reach = following.index("/a") + 1 if name == "a" and "/a" in following else 0
             shown = "".join(texts[position + 1 : position + 1 + reach]).strip()
             links.append(Link(name, _unescape(target[1]), shown))
     flow = [""] * (len(texts) + len(names))
-    flow[::2], flow[1::2] = texts, [_BREAKS.get(name, "") for name in names]
+    flow[::2], flow[1::2] = texts, map(_BREAKS.get, names, repeat(""))
     return Page(
         text=_unescape("".join(flow)),
         tags=frozenset([*names, *map(str.lower, filter(None, code))]),

@@ -4,6 +4,7 @@ import re
 import string
 from functools import lru_cache
 
+from nofluke.spam.runtime.mail.markup import MOST_LINKS
 from nofluke.spam.runtime.v1.origin import IP_ADDRESS, site
 from nofluke.spam.runtime.v1.view import View
 
@@ -12,7 +13,7 @@ _TO_SHAPE = bytes.maketrans(
     (string.ascii_letters + string.digits + "\t\n\r").encode(),
     b"a" * 26 + b"A" * 26 + b"9" * 10 + b"   ",
 )
-_OPENING = 3_000
+_OPENING = 2_000
 _MARKS = {
     "exclamation": b"!",
     "!!": b"!!",
@@ -47,7 +48,7 @@ _SUBJECT_PATTERNS = {name: re.compile(pattern) for name, pattern in _SUBJECT_MAR
 _URL_PARTS = re.compile(r"(?:(\w{1,12}):/*)?(?:([^/?#]*)@)?([^/?#:]*)(:\d+)?")
 _SHOWN_HOST = re.compile(r"(?:https?://|www\.)([\w.-]+)")
 _SHORTENERS = frozenset(["bit.ly", "tinyurl.com", "goo.gl", "t.co", "ow.ly", "is.gd", "cutt.ly"])
-_MOST_LINKS = 40
+_MOST_ATTRIBUTES = 10_000
 _STYLES = {
     "hidden": r"display: ?none|visibility: ?hidden|opacity: ?0(?![.\d])",
     "tiny-text": r"font-size: ?[012](?:px|pt|[;\"'])",
@@ -87,12 +88,12 @@ def links(view: View) -> set[str]:
     anchors = [link for page in view.message.pages for link in page.links]
     targets = dict.fromkeys([*view.urls, *(link.target[:500] for link in anchors)])
     found: set[str] = set()
-    for target in list(targets)[:_MOST_LINKS]:
+    for target in list(targets)[:MOST_LINKS]:
         if target[:7].lower() == "mailto:":
             found.add("mailto-with-subject" if "subject=" in target.lower() else "mailto")
         else:
             found |= _address_cues(*_parts(target))
-    for link in anchors[:_MOST_LINKS]:
+    for link in anchors[:MOST_LINKS]:
         shown = _SHOWN_HOST.match(link.shown[:200].lower())
         if shown and site(shown[1]) != site(_parts(link.target[:500])[2]):
             found.add("shows-another-site")
@@ -136,7 +137,7 @@ def html(view: View) -> set[str]:
     if not pages:
         return set()
     found = {f"tag={tag}" for page in pages for tag in page.tags & _ACTIVE_TAGS}
-    attributes = ">".join(page.attributes for page in pages)
+    attributes = ">".join(page.attributes for page in pages)[:_MOST_ATTRIBUTES]
     found |= {name for name, pattern in _STYLES.items() if re.search(pattern, attributes)}
     images = sum(link.tag == "img" for page in pages for link in page.links)
     found.add("images" if images else "no-images")

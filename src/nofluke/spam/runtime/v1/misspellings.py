@@ -32,9 +32,10 @@ _STAND_IN = re.compile(rb"#(?:(?<=a#)#?a|(?<=aaa#)|(?<=aa#)#|aa)")
 _MASKED_WORD = re.compile(rb"[a#2689]+")
 _PLAIN_DISGUISE = re.compile(r"[a-z]*[b-df-hj-np-tv-z](?:[0134@$]{1,2}[a-z]+){1,2}")
 _SPELLED_OUT = re.compile(rb"\.a\.a(?:\.a)+(?![a#'])")
-_HIDDEN_BREAK = "[\u00ad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufeff]{1,8}(?=[A-Za-z])"
+_ASCII = bytes(range(128))
+_INVISIBLE = "[\u00ad\u034f\u180e\u200b-\u200f\u2060-\u2064\ufeff]"
 _STYLED_LETTERS = "[\u24b6-\u24e9\U0001d400-\U0001d7cb]{3}"
-_MOST_SUSPECTS = 50
+_MOST_SUSPECTS = 30
 
 _Found = Iterator[tuple[str, str]]
 """Each word that is meant, and the kind of its disguise."""
@@ -88,11 +89,12 @@ def _spelled_out(prose: bytes, mask: bytes) -> _Found:
 def _in_unicode(view: View) -> _Found:
     """Letters from another script, needless accents, and characters of no width."""
     text = view.prose.decode(errors="replace")
-    pieces = re.split(_HIDDEN_BREAK, text)
+    rare = view.prose.translate(None, _ASCII).decode(errors="replace")
+    pieces = re.split(_INVISIBLE + "{1,8}(?=[A-Za-z])", text) if re.search(_INVISIBLE, rare) else []
     if any(piece[-1:].isalpha() for piece in pieces[:-1]):
         whole = split_words("".join(pieces).encode()) - view.words
         yield from ((word, "zero-width") for word in whole or [""])
-    if re.search(_STYLED_LETTERS, text):
+    if re.search(_STYLED_LETTERS, rare):
         yield "", "look-alike"
     for word in filterfalse(str.isascii, view.words):
         latin = word.translate(_LOOK_ALIKES)

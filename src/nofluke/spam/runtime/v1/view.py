@@ -13,9 +13,10 @@ _OTHER_FILTERS_TAG = re.compile(
     re.IGNORECASE,
 )
 # Patterns that start with a literal are much quicker than one with a choice.
-_URLS = [
-    re.compile(rb"(%s[^\s<>\"']*)" % start) for start in (rb"https?://", rb"HTTPS?://", rb"www\.")
-]
+_URLS = {
+    sign: re.compile(rb"(%s[^\s<>\"']*+)" % start)
+    for sign, start in ((b"/", rb"https?://"), (b"HTTP", rb"HTTPS?://"), (b"www.", rb"www\."))
+}
 # Matched on the reversed text: finding the sign first is many times quicker.
 _MAILBOX = re.compile(rb"@[\w.+=%-]{1,64}")
 _DOMAIN = re.compile(rb"@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}")
@@ -25,7 +26,7 @@ _CALENDAR_NAMES = """january february march april june july august september oct
 december jan feb mar apr may jun jul aug sep sept oct nov dec monday tuesday wednesday thursday
 friday saturday sunday mon tue tues wed thu thur thurs fri sat sun"""
 _CALENDAR = frozenset(_CALENDAR_NAMES.split())
-_HEAD, _TAIL = 16_000, 4_000
+_HEAD, _TAIL = 5_000, 1_500
 _WORD_BYTES = string.ascii_letters.encode() + bytes(range(128, 256))
 _TO_WORDS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256)).lower()
 
@@ -39,11 +40,14 @@ class View:
         text = message.text
         if len(text) > _HEAD + _TAIL:
             # Blank padding must not push the words out of reach.
-            text = re.sub(r"\s\s\s+", "\n", text)
+            text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
+            text = " ".join(filter(None, text.split(" " * 8)))
             text = f"{text[:_HEAD]}\n{text[_HEAD:][-_TAIL:]}"
         prose = f"{self.subject}\n{text}".encode()
         self.urls: list[str] = []
-        for pattern in _URLS:
+        for sign, pattern in _URLS.items():
+            if sign not in prose:
+                continue
             pieces = pattern.split(prose)
             self.urls += [url[:500].decode(errors="replace") for url in pieces[1::2]]
             prose = b" ".join(pieces[::2])
