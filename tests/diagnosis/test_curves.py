@@ -162,3 +162,10 @@ def test_bad_input(rising):
         validation_curve(Ridge(), X, y, parameter="alpah", values=[1, 2])
     with pytest.raises(InputError, match="each once"):
         validation_curve(Ridge(), X, y, parameter="alpha", values=[1, 1])
+
+
+def test_a_perfect_score_on_few_rows_is_not_forecast_as_certain():
+    y = np.repeat([0, 1, 2], [31, 24, 13])
+    X = np.random.default_rng(0).normal(size=(68, 1)) + 100 * y[:, None]
+    curve = learning_curve(GaussianNB(), X, y, scoring="balanced_accuracy", n_jobs=1)
+    assert curve.score == 1 and curve.forecast(272).ci[0] < 0.99

@@ -16,6 +16,8 @@ _DRAWS = 8000
 # the excess is Nadeau and Bengio's, test rows over training rows. A slope is paired on the test
 # rows and keeps about this part of it; the figure comes from simulation.
 _SLOPE_SHARE_OF_OVERLAP = 0.25
+# Equal scores at every size leave the slope this part of the level's error, not none.
+_LEAST_SPREAD = 0.05
 
 
 class Extrapolation:
@@ -47,7 +49,7 @@ class Extrapolation:
         shape = rng.choice(len(_EXPONENTS), _DRAWS, p=weights / weights.sum())
         self._exponents, self._straight = _EXPONENTS[shape], shape == 0
         self._level_noise, slope_noise = rng.standard_t(splits - 1, (2, _DRAWS))
-        spread = scale * slopes.std(axis=1, ddof=1)
+        spread = np.maximum(scale * slopes.std(axis=1, ddof=1), _LEAST_SPREAD * self._errors[-1])
         self._slopes = slopes.mean(axis=1)[shape] + spread[shape] * slope_noise
 
     def scores(self, rows: float) -> Floats:

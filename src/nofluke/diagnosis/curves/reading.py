@@ -98,11 +98,17 @@ def _extrapolate(study: Study, fits: SubsetFits, scores: Sequence[Scores]) -> Ex
         )
     # Folds differ in size, so the plain mean is moved to the one that the points report.
     table += np.array([size.mean for size in scores]) - table.mean(axis=0)
-    errors = np.array([default_test(size, study.design).standard_error for size in scores])
+    errors = np.array([_standard_error(study, size) for size in scores])
     rng = generator(study.seed, _STREAM)
     return Extrapolation(
         fits.sizes, table, errors, study.plan.test_to_train, study.metric.bounds, rng
     )
+
+
+def _standard_error(study: Study, scores: Scores) -> float:
+    """An error that is only rounding noise, as after a perfect score, is no certainty."""
+    error = default_test(scores, study.design).standard_error
+    return error if error > 1e-8 * scores.reach else study.design.fallback(scores)
 
 
 def _more_data(gain: Estimate, margin: float) -> MoreData:
