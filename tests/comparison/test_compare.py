@@ -51,7 +51,10 @@ def test_scores_equal_cross_val_score(scoring):
     for name, model in {**MODELS, "baseline": DummyClassifier()}.items():
         expected = ms.cross_val_score(model, X, Y, scoring=scoring, cv=cv)
         ours = found.baseline if name == "baseline" else found.model(name)
-        assert ours.score == pytest.approx(expected.mean())
+        # The baseline takes its class shares from all the rows, and not from each fold's.
+        assert ours.score == pytest.approx(
+            expected.mean(), rel=1e-3 if name == "baseline" else 1e-9
+        )
         assert ours.ci[0] <= ours.score <= ours.ci[1]
 
 
@@ -189,7 +192,8 @@ def test_the_cheapest_model_not_shown_worse_is_recommended():
     assert "Not shown to beat the baseline: guess" in repr(found)
     ordered = compare(models, *iris, repeats=2, prefer=["guess", "forest"])
     assert ordered.recommended == "forest" != ordered.best
-    assert ordered.worst_case_loss == ordered.pair(ordered.best, "forest").bounds[1] > 0
+    bounds = [ordered.pair(rival, "forest").bounds[1] for rival in ("slow", "bayes")]
+    assert ordered.worst_case_loss == max(bounds) > 0
     limited = compare(models, *iris, repeats=2, prefer=["slow"], max_latency=0.049)
     assert "slow" in limited.ruled_out and limited.recommended != "slow"
     assert compare(max_size=1).recommended is None

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import ClassVar
 
 from nofluke.comparison.held_out import HeldOut, join_test_set, score_held_out
-from nofluke.comparison.study import Study
+from nofluke.comparison.study import Study, require_finished
 from nofluke.comparison.variants import BASE, Drops, Variants, build_variants
 from nofluke.errors import InputError
 from nofluke.fitting.dataset import prepare
@@ -63,6 +63,7 @@ class Ablation(Result):
 
     def pair(self, a: str, b: str = BASE) -> Pair:
         """The verdict on a variant against the base."""
+        require_finished(self.failures, a, b)
         return find_pair(self.pairs, a, b)
 
     def _blocks(self) -> Sequence[Block]:
@@ -150,7 +151,7 @@ def ablate(
         answer=_answer(pairs, gains, rules, metric.name),
         rows=data.rows,
         test_rows=held.rows,
-        positive=data.target.positive_label,
+        positive=evaluation.positive,
         scoring=metric.name,
         models=tuple(
             VariantScore(e.name, e.score, e.ci, held.scores.get(e.name, math.nan))

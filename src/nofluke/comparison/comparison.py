@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import ClassVar
 
@@ -10,7 +10,7 @@ from nofluke.comparison import outlook, wording
 from nofluke.comparison.recommendation import Recommendation, Wishes, recommend
 from nofluke.comparison.stability import Stability, check_stability
 from nofluke.comparison.standings import Standing, standings
-from nofluke.comparison.study import Study
+from nofluke.comparison.study import Study, require_finished
 from nofluke.errors import InputError, unknown_name
 from nofluke.fitting.run import FitCounts, Fits
 from nofluke.fitting.splits import Plan
@@ -76,12 +76,12 @@ class Comparison(Result):
         for model in self.models:
             if model.name == name:
                 return model
-        self._require_finished(name)
+        require_finished(self.failures, name)
         raise unknown_name("model", name, [model.name for model in self.models])
 
     def pair(self, a: str, b: str) -> Pair:
         """The verdict on a against b, in either order."""
-        self._require_finished(a, b)
+        require_finished(self.failures, a, b)
         return find_pair(self.pairs, a, b)
 
     def rescore(
@@ -120,10 +120,6 @@ class Comparison(Result):
     def _rules(self) -> Rules:
         return Rules(self.alpha, self.margin, self.correction)
 
-    def _require_finished(self, *names: str) -> None:
-        for name in self.failures.keys() & names:
-            raise InputError(f"The model {name!r} failed: {self.failures[name]}")
-
     def _blocks(self) -> Sequence[Block]:
         from nofluke.comparison.comparison_view import blocks
 
@@ -132,7 +128,13 @@ class Comparison(Result):
 
 def find_metrics(study: Study, scoring: Scoring | Sequence[Scoring]) -> list[tuple[Metric, str]]:
     """The deciding metric first, each with the reason for it if it was chosen for the user."""
-    return [study.metric(one) for one in as_list(scoring)]
+    found: list[tuple[Metric, str]] = []
+    for position, (metric, reason) in enumerate(map(study.metric, as_list(scoring)), 1):
+        taken = any(metric.name == other.name for other, _ in found)
+        found.append(
+            (replace(metric, name=f"{metric.name} #{position}") if taken else metric, reason)
+        )
+    return found
 
 
 def as_list(scoring: Scoring | Sequence[Scoring]) -> list[Scoring]:
@@ -145,20 +147,21 @@ def conclude(
     fitted: Fitted, metrics: Sequence[tuple[Metric, str]], rules: Rules, counts: FitCounts
 ) -> Comparison:
     study, target = fitted.study, fitted.study.data.target
-    evaluation, *others = (study.evaluate(fitted.plan, fitted.fits, m) for m, _ in metrics)
+    evaluation = study.evaluate(fitted.plan, fitted.fits, metrics[0][0])
+    others, unscored = _further(fitted, evaluation, [metric for metric, _ in metrics[1:]])
     models = standings(evaluation, others, fitted.fits, rules.alpha)
     pairs = evaluation.pairs(itertools.combinations(evaluation.scores, 2), rules, study.test)
     baseline, scoring = evaluation.baseline_estimate(rules.alpha), evaluation.metric.name
     pick = recommend(models, pairs, fitted.wishes)
     open_pair = _closest_open_pair(models, pairs, pick)
-    cautions = (*fitted.traps, *evaluation.warnings, study.test.caution)
+    cautions = (*fitted.traps, *evaluation.warnings, *unscored, study.test.caution)
     return Comparison(
         answer=wording.answer(models, baseline, pairs, pick, rules, scoring),
         advice=outlook.advice(evaluation, open_pair, rules, len(pairs)) if open_pair else "",
         rows=study.data.rows,
         target=study.data.target_name,
         task=target.task,
-        positive=target.positive_label,
+        positive=evaluation.positive,
         scoring=scoring,
         scoring_reason=metrics[0][1],
         models=models,
@@ -180,6 +183,22 @@ def conclude(
         _evaluation=evaluation,
         _pick=pick,
     )
+
+
+def _further(
+    fitted: Fitted, first: Evaluation, metrics: Sequence[Metric]
+) -> tuple[list[Evaluation], list[str]]:
+    """The metrics that are only shown. One that fails costs a warning, and not the run."""
+    found, warnings = [], []
+    for metric in metrics:
+        try:
+            found.append(other := fitted.study.evaluate(fitted.plan, fitted.fits, metric))
+        except InputError as error:
+            warnings.append(f"{metric.name} is not shown. {error}")
+        else:
+            lost = [name for name in first.scores if name in other.failures]
+            warnings += [f"{name} has no {metric.name}: {other.failures[name]}" for name in lost]
+    return found, warnings
 
 
 def _closest_open_pair(

@@ -65,7 +65,7 @@ def _models_grid(result: Comparison, ranked: Sequence[Standing]) -> Grid:
 
 
 def _model_notes(result: Comparison) -> Iterator[str]:
-    weak = [model.name for model in result.models if not model.beats_baseline]
+    weak = [model.name for model in result.models if model.beats_baseline is False]
     if 0 < len(weak) < len(result.models):
         yield f"Not shown to beat the baseline: {cells.joined(weak)}."
     for name, limits in result._pick.ruled_out.items():

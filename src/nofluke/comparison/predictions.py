@@ -17,14 +17,15 @@ from nofluke.comparison.predictions_tests import (
     sample,
 )
 from nofluke.errors import InputError, listing, require_choice
-from nofluke.fitting.baseline import baseline_name, baseline_prediction
+from nofluke.fitting.baseline import baseline_name
 from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.splits import Split, generator
+from nofluke.fitting.splits import generator
 from nofluke.inference.evaluation import Estimate
 from nofluke.inference.scores import score_folds
 from nofluke.inference.verdicts import Pair, Rules, find_pair, judge
 from nofluke.metrics.catalogue import choose_metric
 from nofluke.metrics.metric import Metric, Scoring
+from nofluke.metrics.record import constant_prediction
 from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
@@ -173,7 +174,7 @@ def _baseline(data: ScoredRows, metric: Metric) -> tuple[Baseline, float]:
     """Also what one row can be worth: the range of its values under this trivial model."""
     rows = np.arange(len(data.units))
     dataset = Dataset(rows, data.target, data.groups, None, rows, len(rows))
-    trivial = baseline_prediction(dataset, Split(rows, rows, 0), metric)
+    trivial = constant_prediction(dataset.target, rows, rows)
     try:
         scores = score_folds(metric, data.target, [trivial])
     except InputError:

@@ -36,7 +36,7 @@ class Wishes:
     max_fit_time: float | None
 
     def check(self, names: Collection[str]) -> None:
-        if isinstance(self.prefer, str):
+        if isinstance(self.prefer, str) or not isinstance(self.prefer, Sequence):
             require_choice("preference", self.prefer, PREFERENCES)
         else:
             for name in self.prefer:
@@ -80,10 +80,11 @@ def recommend(models: Sequence[Standing], pairs: Sequence[Pair], wishes: Wishes)
         if model is leader or find_pair(pairs, model.name, leader.name).verdict != "worse"
     ]
     # Cheapness is no reason to take a model that may be no better than doing nothing.
-    useful = [model for model in contenders if model.beats_baseline] or contenders
+    useful = [model for model in contenders if model.beats_baseline is not False] or contenders
     cheapest = _cheapest(useful, wishes)
     choice = max(cheapest, key=lambda model: model.score).name
-    loss = 0.0 if choice == leader.name else find_pair(pairs, leader.name, choice).bounds[1]
+    rivals = [find_pair(pairs, model.name, choice) for model in contenders if model.name != choice]
+    loss = max([0.0, *(max(pair.difference, pair.bounds[1]) for pair in rivals)])
     names = tuple(model.name for model in contenders)
     near_tie = choice != cheapest[0].name
     return Recommendation(leader.name, names, choice, loss, ruled_out, wishes.preference, near_tie)

@@ -84,7 +84,7 @@ def check_stability(
     by_pair = zip(*(run.pairs(names, rules, study.test) for run in runs), strict=True)
     pairs = tuple(_summarise(found, runs, reseeded, study) for found in by_pair)
     return Stability(
-        answer=_answer(pairs, seeds),
+        answer=_answer(pairs, seeds, _same_splits(runs[0].design.plan, runs[1].design.plan)),
         rows=study.data.rows,
         scoring=first.metric.name,
         seeds=seeds,
@@ -98,6 +98,10 @@ def check_stability(
 def require_seeds(seeds: int) -> None:
     if not isinstance(seeds, int) or seeds < _FEWEST_SEEDS:
         raise InputError(f"A stability check needs {_FEWEST_SEEDS} or more seeds; got {seeds!r}.")
+
+
+def _same_splits(one: Plan, other: Plan) -> bool:
+    return {s.test.tobytes() for s in one.splits} == {s.test.tobytes() for s in other.splits}
 
 
 def _reseeded(plan: Plan) -> Plan:
@@ -129,13 +133,15 @@ def _summarise(
     )
 
 
-def _answer(pairs: Sequence[PairStability], seeds: int) -> str:
+def _answer(pairs: Sequence[PairStability], seeds: int, fixed_splits: bool) -> str:
     shaky = [pair for pair in pairs if len(pair.verdicts) > 1]
     if shaky:
         names = cells.joined([f"{pair.a} against {pair.b}" for pair in shaky], 3)
         first = f"The verdict changes with the seed for {names}, so treat it as inconclusive."
     else:
         first = f"Every verdict is the same on all {seeds} seeds."
+    if fixed_splits:
+        return f"{first} Only the models' seeds varied, since time or cv fixes the splits."
     if any(_repeats_would_help(pair.noise) for pair in shaky or pairs):
         return f"{first} Splits and seeds cause much of the noise, so more repeats would help."
     return f"{first} The noise comes from the rows at hand, and only more rows would reduce it."

@@ -24,7 +24,7 @@ class Standing(Estimate):
     latency_seconds: float | None
     batch_seconds_per_row: float
     size_bytes: int | None
-    beats_baseline: bool
+    beats_baseline: bool | None
     other_scores: Mapping[str, Estimate]
 
 
@@ -46,7 +46,7 @@ def standings(
             latency_seconds=costs[0].one_row_seconds,
             batch_seconds_per_row=statistics.median(cost.batch_seconds_per_row for cost in costs),
             size_bytes=costs[0].size_bytes,
-            beats_baseline=name in winners,
+            beats_baseline=None if math.isnan(evaluation.baseline.mean) else name in winners,
             other_scores=MappingProxyType(further),
         )
         found.append(standing)

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from sklearn.model_selection import TimeSeriesSplit
+
 from nofluke.errors import InputError
 from nofluke.fitting.dataset import Dataset
 from nofluke.fitting.models import Estimator
@@ -33,7 +35,7 @@ class Study:
             object.__setattr__(self, "cv", list(self.cv))
 
     def metric(self, scoring: Scoring) -> tuple[Metric, str]:
-        timed = self.data.time is not None
+        timed = self.data.time is not None or isinstance(self.cv, TimeSeriesSplit)
         return choose_metric(scoring, self.data.target, self.models.values(), timed=timed)
 
     def plan(self, seed_offset: int = 0) -> Plan:
@@ -51,3 +53,9 @@ class Study:
 
     def evaluate(self, plan: Plan, fits: Fits, metric: Metric) -> Evaluation:
         return evaluate(self.models, self.data, plan, fits, metric)
+
+
+def require_finished(failures: Mapping[str, str], *names: str) -> None:
+    """Asking about a model that failed gets its error."""
+    for name in failures.keys() & names:
+        raise InputError(f"The model {name!r} failed: {failures[name]}")

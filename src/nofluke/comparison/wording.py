@@ -1,5 +1,6 @@
 """A comparison's answer and recommendation, in plain words."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from nofluke.comparison.recommendation import PREFERENCES, Recommendation
@@ -25,7 +26,7 @@ def answer(
     score = cells.number(leader.score).text
     allowed = [model for model in models if model.name not in pick.ruled_out]
     scope = " within the limits" * bool(pick.ruled_out)
-    if not any(model.beats_baseline for model in allowed):
+    if all(model.beats_baseline is False for model in allowed):
         return (
             f"No model{scope} is shown to beat the baseline of predicting the {baseline.name} "
             f"({scoring} {cells.number(baseline.score).text}); the highest is {leader.name} at "
@@ -49,22 +50,25 @@ def answer(
 
 def _rivals(pairs: Sequence[Pair], pick: Recommendation, rules: Rules) -> str:
     rivals = [name for name in pick.contenders if name != pick.leader]
-    verdicts = {name: find_pair(pairs, str(pick.leader), name).verdict for name in rivals}
+    found = {name: find_pair(pairs, str(pick.leader), name) for name in rivals}
     clauses = []
-    if same := [name for name in rivals if verdicts[name] == "equivalent"]:
+    if twins := [name for name in rivals if found[name].ci == (0, 0)]:
+        clauses.append(f"is specified exactly like {cells.joined(twins)}")
+    verdicts = {name: found[name].verdict for name in rivals if name not in twins}
+    if same := [name for name in verdicts if verdicts[name] == "equivalent"]:
         clauses.append(f"is equivalent within {rules.margin:g} to {cells.joined(same)}")
-    if unclear := [name for name in rivals if verdicts[name] != "equivalent"]:
+    if unclear := [name for name in verdicts if verdicts[name] != "equivalent"]:
         clauses.append(f"its lead over {cells.joined(unclear)} could be luck")
     return ", and ".join(clauses)
 
 
 def _choice(models: Mapping[str, Standing], pick: Recommendation) -> str:
-    doubtful = any(not models[name].beats_baseline for name in pick.contenders)
+    doubtful = any(models[name].beats_baseline is False for name in pick.contenders)
     among = "these that beat the baseline" if doubtful else "these"
     reason = f"the {PREFERENCES[pick.preference][1]} of {among}"
     if pick.near_tie:
         reason = f"nearly {reason}"
-    if pick.choice == pick.leader:
-        return f"Use {pick.choice}, which is also {reason}."
-    loss = cells.number(pick.worst_case_loss).text
-    return f"Use {pick.choice}, {reason}; at worst it scores {loss} less."
+    text = f"Use {pick.choice}, {'which is also ' * (pick.choice == pick.leader)}{reason}"
+    if not 0 < pick.worst_case_loss < math.inf:
+        return f"{text}."
+    return f"{text}; at worst it scores {cells.number(pick.worst_case_loss).text} less."

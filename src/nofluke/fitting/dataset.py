@@ -1,6 +1,7 @@
 """A user's X, y, groups and time, checked against each other."""
 
 import contextlib
+import copy
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -80,6 +81,9 @@ def prepare(
     classify = wants_classes(models)
     if classify is None:
         classify = scores_classes(scoring)
+    if pos_label is None:
+        # A scorer that names its positive class settles it.
+        pos_label = getattr(scoring, "_kwargs", {}).get("pos_label")
     target = describe_target(columns["y"], classify=classify, pos_label=pos_label)
     return Dataset(
         X,
@@ -97,12 +101,17 @@ def take_rows(X: Any, rows: Ints) -> Any:
     """A copy of these rows, in the same kind of container."""
     if hasattr(X, "iloc"):
         return X.take(rows)
-    return [X[row] for row in rows.tolist()] if isinstance(X, list) else X[rows]
+    if not isinstance(X, list):
+        return X[rows]
+    taken = [X[row] for row in rows.tolist()]
+    return taken if isinstance(X[0], str | bytes) else copy.deepcopy(taken)
 
 
 def _indexable(X: Any) -> tuple[Any, int]:
     if sparse.issparse(X):
         X = X.tocsr()
+    elif isinstance(X, np.matrix):
+        X = np.asarray(X)
     elif isinstance(X, tuple):
         X = list(X)
     if isinstance(X, list):
@@ -140,7 +149,7 @@ def codes(column: NDArray[Any], name: str) -> Ints:
 def moments(time: NDArray[Any]) -> NDArray[Any]:
     """Text sorts by spelling and not by date, so only ISO dates are taken."""
     first = next((value for value in time if value is not None), None)
-    if not isinstance(first, str):
+    if not isinstance(first, str) or missing(time).any():
         return time
     if all(isinstance(value, str) and value[4:5] == "-" for value in time):
         with contextlib.suppress(ValueError):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from nofluke.fitting.origins import is_library, library_version
 
@@ -102,23 +102,23 @@ class _Walk:
             self._object(value)
 
     def _items(self, items: Any) -> None:
-        if len(items) > 100 and set(map(type, items)) <= {str, int, float, bool, type(None)}:
+        plain = len(items) > 100 and set(map(type, items)) <= {str, int, float, bool, type(None)}
+        if plain and not any(map(_names_a_file, items[:: len(items) // 100])):
             self.digest.update(json.dumps(items).encode())
         else:
             for item in items:
                 self.add(item)
 
     def _text(self, value: Any) -> None:
-        """A setting that names a file stands for the file's content."""
+        """Text that names a file stands for the file's content."""
         text = os.fspath(value)
         self._write(type(value).__name__, text)
-        spelled_as_path = not isinstance(value, str) or "." in text or os.sep in text
-        if self._searching or not spelled_as_path or len(text) > _LONGEST_PATH:
+        if self._searching:
             return
-        if os.path.isfile(text):  # noqa: PTH113 - it never raises, whatever the text
+        if _names_a_file(value):
             with Path(text).open("rb") as file:
                 self._write(hashlib.file_digest(file, "sha256").hexdigest())
-        elif text.strip("./\\") and os.path.isdir(text):  # noqa: PTH112
+        elif _is_spelled_as_path(value) and text.strip("./\\") and os.path.isdir(text):  # noqa: PTH112
             self._doubt()
 
     def _array(self, array: Any) -> None:
@@ -145,6 +145,13 @@ class _Walk:
             self.add((value.fget, value.fset))
         elif hasattr(type(value), "__get__") and not isinstance(value, types.MethodType):
             self._descriptor(value)
+        elif isinstance(value, np.ufunc):
+            if not any(getattr(module, value.__name__, None) is value for module in (np, special)):
+                self._doubt()
+            self._write("ufunc", value.__name__)
+        elif home == "scipy" and _is_named_distribution(value):
+            # It also holds a copy of the global generator, which a search replaces with its own.
+            self.add((value.dist.name, value.args, value.kwds))
         elif sparse.issparse(value):
             table = value.tocsr()
             self.add((type(value), value.shape, table.data, table.indices, table.indptr))
@@ -165,9 +172,6 @@ class _Walk:
 
     def _reduced(self, value: Any) -> None:
         """What pickle would keep of an object is what it is."""
-        if isinstance(value, np.ufunc):
-            self._write("ufunc", value.__name__)
-            return
         recipe = value.__reduce_ex__(4)
         if isinstance(recipe, str):
             module = getattr(value, "__module__", None) or type(value).__module__
@@ -253,6 +257,23 @@ class _Walk:
             self._named(module, "")
         else:
             self._doubt()
+
+
+def _is_named_distribution(value: Any) -> bool:
+    family = getattr(value, "dist", None)
+    named = getattr(sys.modules.get("scipy.stats"), getattr(family, "name", ""), None)
+    return named is not None and type(named) is type(family)
+
+
+def _is_spelled_as_path(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_PATH and ("." in value or os.sep in value)
+    return isinstance(value, os.PathLike)
+
+
+def _names_a_file(value: Any) -> bool:
+    # Unlike pathlib's, this check never raises, whatever the text.
+    return _is_spelled_as_path(value) and os.path.isfile(value)  # noqa: PTH113
 
 
 def _global_names(code: types.CodeType) -> set[str]:

@@ -14,12 +14,13 @@ from sklearn.pipeline import Pipeline
 from nofluke.fitting.dataset import take_rows
 from nofluke.fitting.isolation import seed_generators
 from nofluke.fitting.measuring import one_row_seconds, size_in_bytes
-from nofluke.fitting.models import Steps, ready_copy
+from nofluke.fitting.models import Steps, is_pairwise, ready_copy, wants_groups
 from nofluke.fitting.outputs import read_outputs
 from nofluke.fitting.splits import Split
 from nofluke.metrics.metric import Probe
 from nofluke.metrics.record import FitCosts, Prediction
 from nofluke.metrics.target import Target
+from nofluke.stats.arrays import Ints
 
 _MOST_TRAINING_ROWS = 5_000
 
@@ -37,6 +38,7 @@ class Work:
     shared: Mapping[str, tuple[str, ...]]
     training: bool
     probes: Mapping[str, Probe]
+    groups: Ints | None = None
     sklearn_config: Mapping[str, object] = field(default_factory=get_config)
 
 
@@ -92,9 +94,11 @@ class Fitter:
         names, steps = zip(*work.models[job.model], strict=True)
         stage = self._lead(job, steps[:-1], caught)
         final, labels = ready_copy(steps[-1], split.seed), work.target.labels
+        grouped = work.groups is not None and wants_groups(final)
+        extra = {"groups": np.asarray(work.groups)[split.train]} if grouped else {}
         seed_generators(split.seed)
         start = time.perf_counter()
-        final.fit(stage.train, labels[split.train])
+        final.fit(stage.train, labels[split.train], **extra)
         fit_seconds = stage.fit_seconds + time.perf_counter() - start
         record, seconds = read_outputs(final, stage.test, split.test, work.target)
         costs = FitCosts(fit_seconds, (stage.test_seconds + seconds) / len(split.test))
@@ -106,25 +110,32 @@ class Fitter:
             Pipeline(list(zip(names, (*stage.fitted, final), strict=True))) if names[0] else final
         )
         probes = {
-            name: np.array(probe(whole, take_rows(work.X, split.test), labels[split.test]), float)
+            name: np.array(probe(whole, self._rows(job, split.test), labels[split.test]), float)
             for name, probe in work.probes.items()
         }
         if job.measure:
-            latency = one_row_seconds(whole, work.X, split.test[:1])
+            latency = one_row_seconds(whole, self._rows(job, split.test[:1]))
             costs = replace(costs, one_row_seconds=latency, size_bytes=size_in_bytes(whole))
         return replace(record, costs=costs, training=training, probes=probes, notices=notices)
+
+    def _rows(self, job: Job, rows: Ints) -> Any:
+        X, first = self.work.X, next(step for _, step in self.work.models[job.model])
+        taken, shape = take_rows(X, rows), getattr(X, "shape", ())
+        if len(shape) == 2 and shape[0] == shape[1] and is_pairwise(first):
+            return getattr(taken, "iloc", taken)[:, job.split.train]
+        return taken
 
     def _lead(
         self, job: Job, steps: tuple[Any, ...], caught: list[warnings.WarningMessage]
     ) -> _Stage:
         """The rows as the last step gets them. Steps may work in place, so they get copies."""
-        keys, split, X = self.work.shared[job.model], job.split, self.work.X
+        keys, split = self.work.shared[job.model], job.split
         done = sum(key in self._stages for key in keys)
         if done:
             stage = _copied(self._stages[keys[done - 1]])
         else:
-            seen = take_rows(X, _seen_rows(split)) if self.work.training else None
-            stage = _Stage(take_rows(X, split.train), take_rows(X, split.test), seen)
+            seen = self._rows(job, _seen_rows(split)) if self.work.training else None
+            stage = _Stage(self._rows(job, split.train), self._rows(job, split.test), seen)
         for depth in range(done, len(steps)):
             stage = _advance(stage, steps[depth], self.work.target.labels[split.train], split.seed)
             stage = replace(stage, notices=(*stage.notices, *_drain(caught)))

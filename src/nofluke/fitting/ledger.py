@@ -6,6 +6,7 @@ import os
 from nofluke.errors import InputError, listing
 from nofluke.fitting.fingerprint import fingerprint
 from nofluke.fitting.fit import Job, Work
+from nofluke.fitting.models import wants_groups
 from nofluke.fitting.origins import core_versions
 from nofluke.fitting.splits import Split
 from nofluke.fitting.store import Store
@@ -59,4 +60,8 @@ def _model_keys(work: Work) -> dict[str, str | None]:
     target = (work.target.labels, work.target.is_regression)
     setting = (_PROCEDURE, core_versions(), work.sklearn_config["transform_output"])
     shared = fingerprint((setting, work.X, target, work.training, work.probes))
-    return {name: shared and fingerprint((shared, steps)) for name, steps in work.models.items()}
+    keys = {}
+    for name, steps in work.models.items():
+        groups = [work.groups] * wants_groups(steps[-1][1])
+        keys[name] = shared and fingerprint((shared, steps, *groups))
+    return keys

@@ -1,6 +1,7 @@
 """What a fitted model costs to keep and to call."""
 
 import contextlib
+import copy
 import pickle
 import time
 import types
@@ -8,18 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.fitting.dataset import take_rows
-from nofluke.stats.arrays import Ints
-
 _LATENCY_TRIES = 3
 
 
-def one_row_seconds(model: Any, X: Any, row: Ints) -> float | None:
+def one_row_seconds(model: Any, row: Any) -> float | None:
     """The quickest of a few tries, since other work can only slow a call down."""
     seconds = []
     with contextlib.suppress(Exception):
         for _ in range(_LATENCY_TRIES):
-            one = take_rows(X, row)
+            one = copy.deepcopy(row)
             start = time.perf_counter()
             model.predict(one)
             seconds.append(time.perf_counter() - start)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from nofluke.errors import InputError
 from nofluke.fitting.notices import brief
@@ -36,7 +37,9 @@ def name_models(models: Models) -> dict[str, Estimator]:
     for name, model in pairs:
         if isinstance(model, type):
             raise InputError(f"The model {name!r} is a class. Pass {model.__name__}() instead.")
-        if not hasattr(model, "fit") or not hasattr(model, "predict"):
+        # Some, such as a stacking model, show `predict` only once they are fitted.
+        predicts = hasattr(model, "predict") or hasattr(type(model), "predict")
+        if not hasattr(model, "fit") or not predicts:
             raise InputError(
                 f"The model {name!r} has no fit or no predict method. Pass a scikit-learn "
                 "estimator, or a pipeline that ends in one."
@@ -78,6 +81,19 @@ def steps_of(model: Estimator) -> Steps:
     if type(copied) is not Pipeline:
         return (("", copied),)
     return tuple((name, step) for name, step in copied.steps if hasattr(step, "fit"))
+
+
+def wants_groups(step: Any) -> bool:
+    """Whether it is a search or the like whose own splits need the groups."""
+    return "Group" in type(getattr(step, "cv", None)).__name__
+
+
+def is_pairwise(step: Any) -> bool:
+    """Whether its columns stand for the training rows, as in a precomputed kernel."""
+    try:
+        return bool(get_tags(step).input_tags.pairwise)
+    except (AttributeError, TypeError):
+        return False
 
 
 def ready_copy(step: Any, seed: int) -> Any:

@@ -48,6 +48,13 @@ def _predicts_likeliest(model: Any) -> bool:
     return getattr(model.predict, "__qualname__", "") in _LIKELIEST_CLASS
 
 
+def _decides_by_pairs(model: Any) -> bool:
+    """Three classes make three pairs, so the shape cannot tell."""
+    model = getattr(model, "best_estimator_", model)
+    settings = model.get_params() if hasattr(model, "get_params") else {}
+    return any(k.endswith("decision_function_shape") and v == "ovo" for k, v in settings.items())
+
+
 def _columns(model: Any, target: Target) -> Ints:
     return target.encode(getattr(model, "classes_", target.classes))
 
@@ -69,7 +76,7 @@ def _decisions(output: Floats, model: Any, target: Target) -> Floats | None:
     columns = _columns(model, target)
     if len(columns) == 2 and output.size == len(output):
         output = np.column_stack([-output, output])
-    elif getattr(model, "decision_function_shape", None) == "ovo":
+    elif len(columns) == 3 and _decides_by_pairs(model):
         return None
     if output.shape[1:] != (len(columns),):
         return None

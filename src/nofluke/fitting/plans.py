@@ -41,8 +41,7 @@ def make_plan(
     random_state: int = 0,
 ) -> Plan:
     """The default is repeats of 5 folds, or 10 forward splits when the rows have a time order."""
-    if repeats is not None and (not isinstance(repeats, int | np.integer) or repeats < 1):
-        raise InputError(f"repeats must be a whole number, 1 or more; got {repeats!r}.")
+    require_repeats(repeats)
     if isinstance(cv, str) and cv == "low-budget":
         in_time = (_LOW_BUDGET_FOLDS * _LOW_BUDGET_REPEATS, repeats)
         at_random = (_LOW_BUDGET_FOLDS, repeats or _LOW_BUDGET_REPEATS)
@@ -72,6 +71,11 @@ def make_plan(
         small and len(plan.splits) > _USUAL_FITS and repeats > 1
     )
     return replace(plan, description=plan.description + extra)
+
+
+def require_repeats(repeats: int | None) -> None:
+    if repeats is not None and (not isinstance(repeats, int | np.integer) or repeats < 1):
+        raise InputError(f"repeats must be a whole number, 1 or more; got {repeats!r}.")
 
 
 def with_model_seed(plan: Plan, seed: int) -> Plan:

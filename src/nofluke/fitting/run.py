@@ -88,11 +88,12 @@ def run_fits(
     ``probe(fitted, X_test, y_test)``, and its numbers are kept in the record.
     """
     steps = {name: steps_of(model) for name, model in models.items()}
-    work = Work(data.X, data.target, steps, _shared_leads(steps), training, dict(probes or {}))
+    leads = _shared_leads(steps)
+    work = Work(data.X, data.target, steps, leads, training, dict(probes or {}), data.groups)
     jobs = [Job(name, i, split, i == 0) for i, split in enumerate(splits) for name in models]
     ledger = Ledger(execution.store, work)
     done = {job: record for job in jobs if (record := ledger.load(job)) is not None}
-    reused, warnings, failures = len(done), list[str](), dict[str, str]()
+    reused, warnings, failures = len(done), _already_fitted(steps), dict[str, str]()
     with progress_bar(len(jobs) - reused, execution.progress) as advance:
 
         def work_through(how: Execution) -> None:
@@ -136,6 +137,15 @@ def _outcomes(work: Work, queue: JobQueue, how: Execution) -> Outcomes:
     if not len(queue) or how.n_jobs in (1, None) or multiprocessing.current_process().daemon:
         return run_here(work, queue)
     return run_in_processes(work, queue, workers)
+
+
+def _already_fitted(models: Mapping[str, Steps]) -> list[str]:
+    return [
+        f"{name} is frozen, so it is never refitted. If it was trained on any of these rows, its "
+        "score is too high; judge trained models on new rows with compare_predictions."
+        for name, steps in models.items()
+        if type(steps[-1][1]).__name__ == "FrozenEstimator"
+    ]
 
 
 def _shared_leads(models: Mapping[str, Steps]) -> dict[str, tuple[str, ...]]:

@@ -26,6 +26,8 @@ class Store:
     """Opens the folder, and makes it if it is new."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
+        if not isinstance(folder, str | os.PathLike):
+            raise InputError(f"store must be the path of a folder; got {folder!r}.")
         self.folder = Path(folder).expanduser()
         self._fits = self.folder / "fits"
         try:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nofluke.errors import InputError, listing
+from nofluke.errors import listing
 from nofluke.fitting.dataset import Dataset
 from nofluke.stats.arrays import Floats, Ints
 
@@ -93,7 +93,8 @@ def _columns(X: Any) -> Iterator[_Column]:
 
         try:
             frame = as_frame(X)[:, :_MOST_COLUMNS]
-        except InputError:
+        except Exception:
+            # Models may take rows that are no table, and these checks must not stop them.
             return
         for series in frame:
             if not series.dtype.is_nested() and not series.dtype.is_object():

@@ -30,10 +30,12 @@ def cautions(
         )
     if pooled:
         found.append(
-            f"One row has no {metric.name}, so the left-out predictions are scored together. That "
-            "understates ranking scores such as AUC; prefer the default folds for those."
+            f"Some folds are too small or too uniform for {metric.name}, so the folds' predictions "
+            "are scored together."
+            + " That understates a ranking score."
+            * (metric.needs == "ranking")
         )
-    if metric.name == "precision":
+    if metric.name == "precision" and not pooled:
         positive = design.data.target.positive
         found += [
             f"{name} predicted no positives in {empty} folds, whose precision counts as 0."

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nofluke.errors import InputError
-from nofluke.fitting.baseline import baseline_name, baseline_prediction
+from nofluke.fitting.baseline import baseline_name, baseline_predictions
 from nofluke.fitting.dataset import Dataset
 from nofluke.fitting.fingerprint import fingerprint
 from nofluke.fitting.models import Estimator, steps_of
@@ -16,13 +16,16 @@ from nofluke.fitting.splits import Plan
 from nofluke.inference.cautions import cautions
 from nofluke.inference.default_test import Design, default_test, describe_default
 from nofluke.inference.paired_tests import TESTS, PairedTest
-from nofluke.inference.scores import Scores, score_folds
+from nofluke.inference.scores import Scores, score_folds, score_pooled
 from nofluke.inference.verdicts import Pair, Rules, judge
 from nofluke.metrics.metric import Metric
-from nofluke.metrics.record import Prediction, pool
+from nofluke.metrics.record import Prediction
+from nofluke.metrics.target import Label
 from nofluke.stats.arrays import Interval
 from nofluke.stats.evidence import Evidence, exact_tie
 from nofluke.stats.fold_tests import with_posterior
+
+_MOST_LOST_FOLDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class Evaluation:
     failures: Mapping[str, str]
     twins: Mapping[str, str]
     warnings: tuple[str, ...]
+
+    @property
+    def positive(self) -> Label | None:
+        """The positive class, unless the metric makes its own choice."""
+        return self.design.data.target.positive_label if self.metric.takes_positive else None
 
     def estimate(self, name: str, alpha: float) -> Estimate:
         return estimate(name, self.scores[name], self.design, self.metric, alpha)
@@ -71,7 +79,12 @@ class Evaluation:
         return judge(evidence, rules, differences)
 
     def beat_baseline(self, alpha: float) -> tuple[str, ...]:
-        """The models shown to be better than doing nothing, corrected for their number."""
+        """The models shown to be better than doing nothing, corrected for their number.
+
+        If doing nothing has no score, it rules out none of them.
+        """
+        if math.isnan(self.baseline.mean):
+            return tuple(self.scores)
         evidence = {
             (name, ""): default_test(scores - self.baseline, self.design)
             for name, scores in self.scores.items()
@@ -83,6 +96,8 @@ class Evaluation:
 
 
 def estimate(name: str, scores: Scores, design: Design, metric: Metric, alpha: float) -> Estimate:
+    if math.isnan(scores.mean):
+        return Estimate(name, math.nan, (math.nan, math.nan))
     low, high = default_test(scores, design).interval(alpha)
     return Estimate(name, scores.mean, (max(low, metric.bounds[0]), min(high, metric.bounds[1])))
 
@@ -91,48 +106,75 @@ def evaluate(
     models: Mapping[str, Estimator], data: Dataset, plan: Plan, fits: Fits, metric: Metric
 ) -> Evaluation:
     """Its warnings include those of the data, the splits and the fits."""
-    pooled = _needs_pooling(data, plan, metric)
-
-    def score(folds: Sequence[Prediction]) -> Scores:
-        if not pooled:
-            return score_folds(metric, data.target, folds)
-        whole = score_folds(metric, data.target, [pool(folds)])
-        sizes = np.array([len(fold.rows) for fold in folds])
-        parts = np.split(np.asarray(whole.values), np.cumsum(sizes)[:-1])
-        return replace(whole, by_split=np.array([part.mean() for part in parts]), sizes=sizes)
-
+    constant = baseline_predictions(data, plan, metric)
+    baseline = _score_baseline(metric, data, constant)
+    pooled = _needs_pooling(data, metric, baseline)
+    if pooled:
+        baseline = score_pooled(metric, data.target, constant, plan.repeats)
     scores, failures = {}, dict(fits.failures)
     for name, folds in fits.records.items():
         try:
-            scores[name] = score(folds)
-            if math.isnan(scores[name].mean):
-                raise InputError(
-                    f"{metric.name} is undefined on every fold. Use fewer folds or another metric."
-                )
+            if pooled:
+                scores[name] = score_pooled(metric, data.target, folds, plan.repeats)
+            else:
+                scores[name] = score_folds(metric, data.target, folds)
         except InputError as error:
-            scores.pop(name, None)
             failures[name] = str(error)
+    failures |= _with_own_gaps(scores, metric)
+    scores = {name: found for name, found in scores.items() if name not in failures}
     if not scores:
         raise InputError(_all_failed(failures))
-    baseline = score([baseline_prediction(data, split, metric) for split in plan.splits])
     design = Design(data, plan)
     warnings = (
         *data.warnings,
         *plan.warnings,
         *(f"{name} failed and is left out: {message}" for name, message in failures.items()),
         *fits.warnings,
+        *[f"{metric.name} has no value for a constant prediction, so there is no baseline."]
+        * math.isnan(baseline.mean),
         *cautions(design, metric, scores, fits.records, pooled=pooled),
     )
     return Evaluation(design, metric, scores, baseline, failures, _twins(models, scores), warnings)
 
 
-def _needs_pooling(data: Dataset, plan: Plan, metric: Metric) -> bool:
-    """One row has no F1, AUC or R², so leave-one-out scores all its predictions together."""
-    if plan.layout != "folds" or plan.folds < data.rows or metric.row_wise:
+def _score_baseline(metric: Metric, data: Dataset, constant: Sequence[Prediction]) -> Scores:
+    try:
+        return score_folds(metric, data.target, constant)
+    except InputError:
+        # A user's metric, such as a correlation, may have no value for a constant prediction.
+        sizes = np.array([len(fold.rows) for fold in constant])
+        return Scores(np.full(len(sizes), np.nan), sizes, None, 1.0)
+
+
+def _needs_pooling(data: Dataset, metric: Metric, baseline: Scores) -> bool:
+    """Whether folds are too small or too uniform to be scored one by one.
+
+    Leaving out a fold with no positives would also leave out its false alarms. That costs a
+    ranking metric little, while pooling biases it, so it is pooled only when many folds are lost.
+    """
+    if metric.influence is None:
+        if len(baseline.sizes) > data.rows / 2 and baseline.sizes.max() == 1:
+            raise InputError(f"{metric.name} cannot score folds of one row. Use fewer folds.")
         return False
-    if metric.influence is None or plan.repeats > 1:
-        raise InputError(f"{metric.name} cannot score folds of one row. Use fewer folds.")
-    return True
+    if not metric.row_wise and baseline.sizes.max() == 1:
+        return True
+    lost = np.isnan(baseline.by_split).mean()
+    return bool(lost > (_MOST_LOST_FOLDS if metric.needs == "ranking" else 0))
+
+
+def _with_own_gaps(scores: Mapping[str, Scores], metric: Metric) -> dict[str, str]:
+    """The models with no score on folds where another has one. The rest would flatter them."""
+    scored = np.any([~np.isnan(found.by_split) for found in scores.values()], axis=0)
+    gaps = {name: int(np.isnan(found.by_split[scored]).sum()) for name, found in scores.items()}
+    if not scored.any():
+        remedy = "Use fewer folds or another metric."
+        return dict.fromkeys(scores, f"{metric.name} is undefined on every fold. {remedy}")
+    return {
+        name: f"{metric.name} is undefined for its predictions on {count} folds. Give the metric "
+        "a value for that case."
+        for name, count in gaps.items()
+        if count
+    }
 
 
 def _all_failed(failures: Mapping[str, str]) -> str:

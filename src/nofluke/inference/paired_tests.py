@@ -9,7 +9,7 @@ import numpy as np
 
 from nofluke.errors import InputError, unknown_name
 from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.plans import CrossValidation, make_plan
+from nofluke.fitting.plans import CrossValidation, make_plan, require_repeats
 from nofluke.fitting.splits import Plan, resampled
 from nofluke.inference.default_test import Design, default_test
 from nofluke.inference.scores import Scores
@@ -40,7 +40,8 @@ class PairedTest:
         self, data: Dataset, cv: CrossValidation, repeats: int | None, gap: int, random_state: int
     ) -> Plan:
         """The splits to use, or a refusal if the test is not valid for the caller's own."""
-        if self.name == "resampled-t" and cv is None and data.time is None:
+        if self.name == "resampled-t" and cv is None and data.time is None and not gap:
+            require_repeats(repeats)
             rounds = repeats or _RESAMPLED_ROUNDS
             return resampled(data, rounds=rounds, parts=_RESAMPLED_PARTS, random_state=random_state)
         if data.time is None and (cv is None or isinstance(cv, int)):
@@ -122,7 +123,7 @@ TESTS = {
 
 
 def find_test(name: str) -> PairedTest:
-    if name in TESTS:
+    if isinstance(name, str) and name in TESTS:
         return TESTS[name]
     if match := re.fullmatch(r"([2-9]|[1-9]\d)x2cv-([tf])", str(name)):
         return _halves(int(match[1]), match[2])

@@ -8,7 +8,7 @@ import numpy as np
 
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric
-from nofluke.metrics.record import Prediction
+from nofluke.metrics.record import Prediction, pool
 from nofluke.metrics.target import Target
 from nofluke.stats.arrays import Floats, Ints
 
@@ -61,6 +61,19 @@ def score_folds(metric: Metric, target: Target, folds: Sequence[Prediction]) -> 
     values = np.concatenate(parts)
     spread = float(np.nanmax(values) - np.nanmin(values))
     return Scores(by_split, sizes, values, max(spread, _least_reach(metric, target)))
+
+
+def score_pooled(
+    metric: Metric, target: Target, folds: Sequence[Prediction], repeats: int
+) -> Scores:
+    """Score each repeat's predictions together. A fold's score is then its rows' part in that."""
+    step, sizes = len(folds) // repeats, np.array([len(fold.rows) for fold in folds])
+    whole = [pool(folds[start : start + step]) for start in range(0, len(folds), step)]
+    scores = score_folds(metric, target, whole)
+    if scores.values is None:
+        return Scores(np.full(len(sizes), np.nan), sizes, None, scores.reach)
+    by_split = np.add.reduceat(scores.values, np.cumsum(sizes) - sizes) / sizes
+    return Scores(by_split, sizes, scores.values, scores.reach)
 
 
 def _least_reach(metric: Metric, target: Target) -> float:

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -14,10 +15,11 @@ from sklearn.utils.metaestimators import available_if
 
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric, Needs
-from nofluke.metrics.record import Prediction
+from nofluke.metrics.record import Prediction, constant_prediction
 from nofluke.metrics.target import Target
 
 _PROBE = "scorer"
+_MOST_TRIAL_ROWS = 5_000
 
 
 class _Replay(BaseEstimator):
@@ -52,55 +54,89 @@ def from_callable(function: Callable[..., float], target: Target, name: str = ""
     if hasattr(function, "_score_func"):
         return _from_scorer(function, target, name)
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
-    if not _takes_predictions(function):
-        return Metric(
-            name,
-            lambda _, fold: float(fold.probes[_PROBE].item()),
-            needs="model",
-            tasks=(target.task,),
-            probes={_PROBE: function},
-        )
-    if name.endswith(("_error", "_loss", "_deviance")) and not name.startswith("neg"):
-        raise InputError(
-            f"{name} looks like a loss, but higher scores count as better. Pass "
-            f"make_scorer({name}, greater_is_better=False)."
-        )
-    wants_scores = "y_score" in inspect.signature(function).parameters
-    method = ("decision_function", "predict_proba") if wants_scores else "predict"
-    return _from_scorer(make_scorer(function, response_method=method), target, name)
+    if (method := _response_method(function)) is not None:
+        return _from_scorer(make_scorer(function, response_method=method), target, name)
+    return Metric(
+        name,
+        lambda _, fold: float(fold.probes[_PROBE].item()),
+        needs="model",
+        tasks=(target.task,),
+        probes={_PROBE: function},
+        takes_positive=False,
+    )
 
 
-def _takes_predictions(function: Callable[..., float]) -> bool:
+def _response_method(function: Callable[..., float]) -> str | tuple[str, ...] | None:
+    """What a function of predictions asks for, by its second parameter's name; None otherwise."""
     try:
         parameters = list(inspect.signature(function).parameters.values())
     except ValueError:
-        return False
-    if any(p.kind is p.VAR_POSITIONAL for p in parameters):
-        return False
+        return None
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    required = [p for p in positional if p.default is p.empty]
-    return len(required) == 2 and (len(positional) == 2 or positional[2].name != "y")
+    wants_third = any(p.default is p.empty or p.name == "y" for p in positional[2:3])
+    if len(positional) < 2 or wants_third:
+        return None
+    name = positional[1].name.lower()
+    if "prob" in name:
+        return "predict_proba"
+    return (
+        ("decision_function", "predict_proba") if re.search("score|decision", name) else "predict"
+    )
 
 
 def _from_scorer(scorer: Any, target: Target, name: str) -> Metric:
     function = scorer._score_func
     if not name:
         name = "neg_" * (scorer._sign < 0) + getattr(function, "__name__", "score").strip("<>")
-    takes_positive = "pos_label" in inspect.signature(function).parameters
-    if target.task == "binary" and takes_positive and "pos_label" not in scorer._kwargs:
-        scorer = copy.copy(scorer)
-        scorer._kwargs = {**scorer._kwargs, "pos_label": target.positive_label}
+    scorer = copy.copy(scorer)
+    positive = _positive_arguments(scorer, target)
+    scorer._kwargs = scorer._kwargs | positive
 
     def score(target: Target, fold: Prediction) -> float:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return float(scorer(_Replay(target, fold), fold.rows, target.labels[fold.rows]))
-        except (ValueError, TypeError, AttributeError) as error:
+        except Exception as error:
             raise InputError(
-                f"{name} cannot score these predictions: {error} Choose another metric."
+                f"{name} cannot score these predictions ({type(error).__name__}: {error}). "
+                "Choose another metric."
             ) from error
 
-    return Metric(name, score, needs=_needs(scorer._response_method), tasks=(target.task,))
+    needs = _needs(scorer._response_method)
+    metric = Metric(name, score, needs=needs, tasks=(target.task,), takes_positive=bool(positive))
+    _refuse_a_loss(metric, target)
+    return metric
+
+
+def _positive_arguments(scorer: Any, target: Target) -> dict[str, object]:
+    if target.positive is None:
+        return {}
+    function, label = scorer._score_func, target.positive_label
+    if (own := scorer._kwargs.get("pos_label")) is not None and own != label:
+        raise InputError(
+            f"The scorer's pos_label is {own!r}, but the positive class is {label!r}. "
+            f"Pass pos_label={own!r} here too."
+        )
+    return {"pos_label": label} if "pos_label" in inspect.signature(function).parameters else {}
+
+
+def _refuse_a_loss(metric: Metric, target: Target) -> None:
+    """A loss taken for a score would crown the worst model."""
+    rows = np.arange(0, len(target.values), 1 + len(target.values) // _MOST_TRIAL_ROWS)
+    truth, sure = target.values[rows], None
+    if not target.is_regression:
+        sure = (truth[:, None] == np.arange(len(target.classes))).astype(float)
+    right = Prediction(rows, truth, sure, None if sure is None else 2 * sure - 1)
+    try:
+        wrong = constant_prediction(target, rows, rows)
+        is_loss = metric.score(target, right) < metric.score(target, wrong)
+    except InputError:
+        return
+    if is_loss:
+        raise InputError(
+            f"{metric.name} is a loss: perfect predictions get a lower value than constant ones, "
+            "but higher counts as better. Pass make_scorer(..., greater_is_better=False)."
+        )
 
 
 def _needs(methods: str | tuple[str, ...]) -> Needs:

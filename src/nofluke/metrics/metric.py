@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -28,7 +29,8 @@ class Metric:
     `influence` gives each row of each fold the first-order change in the score, times the number
     of rows, that the row brings, up to a constant. It is taken around all folds together, since
     one fold may hold a single positive row. `row_wise` says that the score is a plain mean of
-    those values. `probes` must run on the fitted model for `score` to work.
+    those values. `probes` must run on the fitted model for `score` to work. `takes_positive`
+    is false for a user's function that cannot be told which class is the positive one.
     """
 
     name: str
@@ -39,6 +41,11 @@ class Metric:
     bounds: Interval = (-math.inf, math.inf)
     row_wise: bool = False
     probes: Mapping[str, Probe] = field(default_factory=dict)
+    takes_positive: bool = True
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Metric"], tuple[bytes]]:
+        """Its functions are closures, and results that hold it should still pickle."""
+        return _unpickle, (cloudpickle.dumps(vars(self)),)
 
     def require(self, prediction: Prediction) -> None:
         """Refuse a model whose output this metric cannot score."""
@@ -52,6 +59,10 @@ class Metric:
             f"{self.name} needs {lacks}, which this model does not give. Choose a metric of "
             "labels, such as balanced_accuracy, or wrap the model in CalibratedClassifierCV."
         )
+
+
+def _unpickle(fields: bytes) -> Metric:
+    return Metric(**cloudpickle.loads(fields))
 
 
 def mean_of_rows(

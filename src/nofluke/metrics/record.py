@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.metrics.target import Target
 from nofluke.stats.arrays import Floats, Ints
 
 
@@ -52,6 +53,17 @@ class Prediction:
             None if self.probabilities is None else self.probabilities[positions],
             None if self.decisions is None else self.decisions[positions],
         )
+
+
+def constant_prediction(target: Target, train: Ints, test: Ints) -> Prediction:
+    """The mean, or the commonest class and the class shares, of the `train` rows."""
+    seen, rows = target.values[train], len(test)
+    if target.is_regression:
+        return Prediction(test, np.full(rows, seen.mean()))
+    shares = np.bincount(seen, minlength=len(target.classes)) / len(seen)
+    probabilities = np.broadcast_to(shares, (rows, len(shares)))
+    decisions = np.broadcast_to(0.0, probabilities.shape)
+    return Prediction(test, np.full(rows, shares.argmax()), probabilities, decisions)
 
 
 def pool(predictions: Sequence[Prediction]) -> Prediction:

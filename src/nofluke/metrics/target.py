@@ -67,7 +67,10 @@ class Target:
 
 def as_column(values: object, name: str) -> NDArray[Any]:
     """One value a row, from a list, an array, a series or a one-column frame."""
-    column = np.asarray(values)
+    try:
+        column = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must hold one value a row, not lists. Pass one column.") from None
     if column.dtype.kind in "US" and not isinstance(values, np.ndarray):
         # NumPy would spell a missing value among words as 'nan'.
         column = np.asarray(values, dtype=object)
@@ -113,7 +116,7 @@ def describe_target(y: object, *, classify: bool | None = None, pos_label: objec
     Words, booleans and a few distinct whole numbers are classes. The positive class is
     `pos_label`, or else the rarer one, and on a tie the last in sort order.
     """
-    labels = _typed(as_column(y, "The target"))
+    labels = _typed(as_column(y, "The target").copy())
     numeric = labels.dtype.kind in "iuf"
     if numeric and not np.isfinite(labels).all():
         raise InputError("The target holds infinite values. Remove or correct those rows.")

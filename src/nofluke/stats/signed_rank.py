@@ -64,7 +64,7 @@ def _null_distribution(weights: tuple[int, ...]) -> Floats:
 
 def _pair_means(differences: Floats) -> Floats:
     first, second = np.triu_indices(len(differences))
-    return (differences[first] + differences[second]) / 2
+    return np.asarray(differences[first] + differences[second]) / 2
 
 
 def _lowest_shift(differences: Floats, alpha: float) -> float:
