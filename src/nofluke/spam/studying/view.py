@@ -132,10 +132,11 @@ def _choices(study: Study) -> list[Block]:
         f"Verdicts come from cross-validation on the {ablation.rows:,} training messages, "
         f"corrected for their number; equivalent means within {margin:g}. The test is on "
         f"{words.TESTED[study.tested_on]} and chooses nothing. Groups overlap, so several that "
-        "are each dispensable may not be so together."
+        "are each dispensable may not be so together, and a verdict speaks only for mail like the "
+        "training mail."
     )
     if unmoved:
-        note += f" This mail is too little to show any change for {cells.joined(unmoved)}."
+        note += f" Validation had too little mail to show a change for {cells.joined(unmoved)}."
     columns = ["Filter", "Validation", "Change (95% interval)", "Test", "Verdict"]
     chart = Chart(
         "Change in validation cost",
@@ -217,7 +218,7 @@ def _tally(title: str, whole: str, tally: Tally | None) -> list[Block]:
             [
                 *(tag.tag, tag.mistakes, cells.percent(tag.share, 0)),
                 Span(*tag.ci, f"{tag.ci[0]:.0%} to {tag.ci[1]:.0%}"),
-                cells.percent(tag.share_of_rows, 0),
+                cells.percent(tag.share_of_rows),
             ]
             for tag in tally.tags
             if tag.family == family
