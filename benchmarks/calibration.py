@@ -1,6 +1,6 @@
 """False alarms, power and coverage of every test, on the problems in scenarios.py.
 
-    python benchmarks/calibration.py [--trials 1000] [--other-trials 400] [--only WORD]
+    python benchmarks/calibration.py [--trials 1000] [--other-trials 300] [--only WORD]
 
 The splits, metrics and tests are the library's own. Only the fitting is done directly, which is
 several times quicker for learners this small. Power and coverage use half as many trials.
@@ -87,7 +87,7 @@ def table(header, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000, help="for the default test")
-    parser.add_argument("--other-trials", type=int, default=400, help="for the other tests")
+    parser.add_argument("--other-trials", type=int, default=300, help="for the other tests")
     parser.add_argument("--only", default="", help="scenarios whose name holds this")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=-1)

@@ -59,6 +59,9 @@ class Evaluation:
 
     def baseline_estimate(self, alpha: float) -> Estimate:
         name = baseline_name(self.design.data)
+        if self.metric.name.startswith("roc_auc"):
+            # A constant ranks no row above another, whatever the sample.
+            return Estimate(name, self.baseline.mean, (self.baseline.mean, self.baseline.mean))
         return estimate(name, self.baseline, self.design, self.metric, alpha)
 
     def are_twins(self, a: str, b: str) -> bool:

@@ -59,12 +59,12 @@ def _null_distribution(weights: tuple[int, ...]) -> Floats:
     for weight in weights:
         ways[weight : weight + reach] += ways[:reach].copy()
         reach += weight
-    return np.ldexp(ways.cumsum(), -len(weights))
+    return np.asarray(np.ldexp(ways.cumsum(), -len(weights)))
 
 
 def _pair_means(differences: Floats) -> Floats:
     first, second = np.triu_indices(len(differences))
-    return np.asarray(differences[first] + differences[second]) / 2
+    return (differences[first] + differences[second]) / 2
 
 
 def _lowest_shift(differences: Floats, alpha: float) -> float:

@@ -88,7 +88,7 @@ def _lognormal_shapes(groups: Sequence[Floats]) -> Floats:
     shared = own @ (sizes - 2) / ((sizes - 2).sum() + _PRIOR_ROWS)
     chosen = np.where((sizes >= _OWN_SKEW_FROM) & (np.abs(own) > abs(shared)), own, shared)
     sigma: Floats = np.sign(chosen) * np.interp(np.abs(chosen), l_skews, sigmas)
-    for group in np.flatnonzero(sizes > _SIMULATED_ROWS):
+    for group in np.flatnonzero(sizes > _SIMULATED_ROWS).tolist():
         skew = shape_of(groups[group])[0] * np.sqrt(_SIMULATED_ROWS / sizes[group])
         sigma[group] = np.sign(skew) * np.interp(abs(skew), _skewness(sigmas), sigmas)
     return sigma
