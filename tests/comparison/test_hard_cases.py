@@ -183,3 +183,11 @@ def test_dropping_a_column_does_not_shift_the_others_under_a_model(form):
 def test_odd_arguments_get_an_input_error(options):
     with pytest.raises(InputError, match=r"preference|no test|folder|one value a row|missing in 1"):
         compare(**options)
+
+
+@pytest.mark.parametrize("scoring", ["balanced_accuracy", "f1_macro", "mcc", "roc_auc"])
+@pytest.mark.parametrize("rows", [40, 68, 101])
+def test_a_perfect_score_is_not_certain(scoring, rows):
+    y = (np.arange(rows) % 3 == 0) * 1
+    found = compare(X=X[:rows] + 50 * y[:, None], y=y, scoring=scoring, cv=5)
+    assert found.models[0].score == 1 and found.models[0].ci[0] < 0.97

@@ -4,66 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
 
 from nofluke.errors import InputError, require_choice
+from nofluke.fitting.columns import Withhold, may_point_at_columns
 from nofluke.fitting.models import Estimator, copy_of, name_models, steps_of
 from nofluke.fitting.notices import brief
-from nofluke.metrics.target import missing
 
 BASE = "base"
-# scikit-learn's settings that can refer to columns by name or position.
-_BY_COLUMN = {
-    *("transformers", "func", "categories", "categorical_features"),
-    *("monotonic_cst", "interaction_cst", "metric_params", "kernel"),
-}
 Column = str | int
 Variants = Mapping[str, Estimator | Mapping[str, object]]
 Drops = Mapping[str, Column | Sequence[Column]] | Sequence[Column]
-
-
-class KeepColumns(TransformerMixin, BaseEstimator):
-    """Passes on the columns at these positions, in the same kind of container."""
-
-    def __init__(self, positions: Sequence[int]) -> None:
-        self.positions = positions
-
-    def fit(self, X: Any, y: object = None) -> "KeepColumns":
-        return self
-
-    def transform(self, X: Any) -> Any:
-        table = X.iloc if hasattr(X, "iloc") else np.asarray(X) if isinstance(X, list) else X
-        return table[:, list(self.positions)]
-
-
-class BlankColumns(TransformerMixin, BaseEstimator):
-    """Makes the columns at these positions constant, so that the others keep their places."""
-
-    def __init__(self, positions: Sequence[int]) -> None:
-        self.positions = positions
-
-    def fit(self, X: Any, y: object = None) -> "BlankColumns":
-        if not sparse.issparse(X):
-            columns = (KeepColumns([position]).transform(X) for position in self.positions)
-            values = (np.asarray(column)[:, 0] for column in columns)
-            self.fills_ = [column[np.argmin(missing(column))] for column in values]
-        return self
-
-    def transform(self, X: Any) -> Any:
-        if sparse.issparse(X):
-            return X @ sparse.diags(1.0 - np.isin(np.arange(X.shape[1]), self.positions))
-        if hasattr(X, "with_columns"):
-            import polars as pl
-
-            names = (X.columns[position] for position in self.positions)
-            fills = zip(names, self.fills_, strict=True)
-            return X.with_columns(pl.lit(v).cast(X.schema[name]).alias(name) for name, v in fills)
-        blanked = X.copy() if hasattr(X, "iloc") else np.array(X)
-        for position, fill in zip(self.positions, self.fills_, strict=True):
-            getattr(blanked, "iloc", blanked)[:, position] = fill
-        return blanked
 
 
 def build_variants(
@@ -105,23 +56,10 @@ def _without(model: Estimator, X: Any, columns: Column | Sequence[Column]) -> An
     dropped = [columns] if isinstance(columns, str | int | np.integer) else list(columns)
     for column in dropped:
         require_choice("column", column, names)
-    kept = [position for position, name in enumerate(names) if name not in dropped]
-    if not kept or not dropped:
+    positions = [position for position, name in enumerate(names) if name in dropped]
+    if not 0 < len(positions) < len(names):
         raise InputError("A group to drop must hold some of the columns, and not all of them.")
     steps = [(name or "model", step) for name, step in steps_of(model)]
-    if any(_may_point_at_columns(step) for _, step in steps):
-        blanked = [position for position, name in enumerate(names) if name in dropped]
-        return Pipeline([("blanked columns", BlankColumns(blanked)), *steps])
-    return Pipeline([("kept columns", KeepColumns(kept)), *steps])
-
-
-def _may_point_at_columns(step: Any) -> bool:
-    """Removing a column would make such a step fail, or silently read another in its place."""
-    settings = step.get_params() if hasattr(step, "get_params") else {}
-    parts = [step, *(value for value in settings.values() if hasattr(value, "fit"))]
-    known = all(type(part).__module__.startswith(("sklearn.", "nofluke.")) for part in parts)
-    by_column = any(
-        path.rpartition("__")[2] in _BY_COLUMN and not isinstance(value, str | None)
-        for path, value in settings.items()
+    return Pipeline(
+        [("withheld columns", Withhold(positions, may_point_at_columns(model))), *steps]
     )
-    return by_column or not known

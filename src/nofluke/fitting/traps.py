@@ -12,6 +12,7 @@ from nofluke.errors import listing
 from nofluke.fitting.dataset import Dataset
 from nofluke.stats.arrays import Floats, Ints
 
+LEAK = "One column alone gives the target away"
 _FEWEST_ROWS = 30
 # A search for a leak looks at this many rows, and columns past the limit are not searched.
 _SAMPLE_ROWS = 5_000
@@ -68,7 +69,7 @@ def find_traps(data: Dataset) -> list[str]:
 def _sentences(ids: list[str], leaks: list[str], groups: list[str]) -> Iterator[str]:
     if leaks:
         yield (
-            f"One column alone gives the target away: {listing(leaks, 5)}. If it is not known at "
+            f"{LEAK}: {listing(leaks, 5)}. If it is not known at "
             "prediction time, every score here is too high; drop it."
         )
     if ids:

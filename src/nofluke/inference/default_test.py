@@ -18,6 +18,8 @@ from nofluke.stats.evidence import Evidence, t_evidence
 # learners near the nominal rate in simulation.
 _PERIOD_WIDENING = 1.25
 _FOLD_WIDENING = 1.5
+# Influences are numerical slopes, so even a perfect score shows this much spread.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ def default_test(scores: Scores, design: Design) -> Evidence:
         error, df = _by_periods(scores)
     else:
         error, df = _by_folds(scores, design)
-    if error <= 1e-13 * scores.reach:
+    if error <= _ROUNDING * scores.reach:
         error = design.fallback(scores)
     return t_evidence(scores.mean, error, df)
 

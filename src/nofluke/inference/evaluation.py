@@ -1,8 +1,9 @@
 """Score fitted models on one metric, and answer questions about them without another fit."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -39,10 +40,14 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`scores` holds the models that could be fitted and scored, and `failures` the rest."""
+    """`scores` holds the models that could be fitted and scored, and `failures` the rest.
+
+    `score` scores other records of the same test sets in the same way.
+    """
 
     design: Design
     metric: Metric
+    score: Callable[[Sequence[Prediction]], Scores]
     scores: Mapping[str, Scores]
     baseline: Scores
     failures: Mapping[str, str]
@@ -112,15 +117,14 @@ def evaluate(
     constant = baseline_predictions(data, plan, metric)
     baseline = _score_baseline(metric, data, constant)
     pooled = _needs_pooling(data, metric, baseline)
+    score = partial(score_folds, metric, data.target)
     if pooled:
-        baseline = score_pooled(metric, data.target, constant, plan.repeats)
+        score = partial(score_pooled, metric, data.target, repeats=plan.repeats)
+        baseline = score(constant)
     scores, failures = {}, dict(fits.failures)
     for name, folds in fits.records.items():
         try:
-            if pooled:
-                scores[name] = score_pooled(metric, data.target, folds, plan.repeats)
-            else:
-                scores[name] = score_folds(metric, data.target, folds)
+            scores[name] = score(folds)
         except InputError as error:
             failures[name] = str(error)
     failures |= _with_own_gaps(scores, metric)
@@ -137,7 +141,8 @@ def evaluate(
         * math.isnan(baseline.mean),
         *cautions(design, metric, scores, fits.records, pooled=pooled),
     )
-    return Evaluation(design, metric, scores, baseline, failures, _twins(models, scores), warnings)
+    twins = _twins(models, scores)
+    return Evaluation(design, metric, score, scores, baseline, failures, twins, warnings)
 
 
 def _score_baseline(metric: Metric, data: Dataset, constant: Sequence[Prediction]) -> Scores:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from nofluke.errors import InputError, listing
+from nofluke.fitting.columns import may_point_at_columns
 from nofluke.fitting.dataset import Dataset, prepare
-from nofluke.fitting.models import Estimator, copy_of, name_models, steps_of
+from nofluke.fitting.models import Estimator, copy_of, name_models
 from nofluke.fitting.plans import CrossValidation
 from nofluke.fitting.run import Execution, FitCounts, StorePath, run_fits
 from nofluke.fitting.traps import find_traps
@@ -146,7 +146,7 @@ def select(
         )
     scores = score_columns(data.X, data.target.values, kinds, f_test)
 
-    selector = ColumnSelector(rule, kinds, f_test, blank=_names_its_columns(model))
+    selector = ColumnSelector(rule, kinds, f_test, blank=may_point_at_columns(model))
     models = {SELECTED: Pipeline([("select", selector), ("model", model)]), EVERYTHING: model}
     metric, _ = choose_metric(scoring, data.target, [model], timed=data.time is not None)
     plan = paired.plan(data, cv, repeats, gap, random_state)
@@ -174,7 +174,7 @@ def select(
         kept_by_fold=kept_by_fold,
         rows=data.rows,
         scoring=metric.name,
-        positive=data.target.positive_label,
+        positive=evaluation.positive,
         models=tuple(evaluation.estimate(name, alpha) for name in models),
         baseline=evaluation.baseline_estimate(alpha),
         pairs=(pair,),
@@ -190,17 +190,6 @@ def select(
         ),
         _f_test=f_test,
     )._warn()
-
-
-def _names_its_columns(model: Any) -> bool:
-    """Whether the model would fail, or take the wrong columns, if some were removed."""
-    parts = [model, *(step for _, step in steps_of(model))]
-    settings = model.get_params() if hasattr(model, "get_params") else {}
-    by_position = ("categorical_features", "monotonic_cst", "interaction_cst")
-    return any(isinstance(part, ColumnTransformer) for part in (*parts, *settings.values())) or any(
-        path.endswith(by_position) and not isinstance(value, str | None)
-        for path, value in settings.items()
-    )
 
 
 def _selector_of(fitted: Any) -> ColumnSelector | None:

@@ -1,14 +1,14 @@
 """F tests for the columns of a raw table, and the pipeline step that selects by them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from nofluke.errors import InputError
+from nofluke.fitting.columns import Withhold
 from nofluke.selection.inputs import Array, Matrix, as_matrix
 from nofluke.selection.rules import Rule, ranking
 from nofluke.selection.scanning import scan
@@ -128,36 +128,11 @@ class ColumnSelector(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         self.none_passed_ = self.rule.passing(scores.p_values) == 0
         self.support_: Bools = np.ones(len(self.kinds), dtype=bool)
         self.support_[scores.positions] = scores.ranks <= self.rule.kept(scores.p_values)
-        if self.blank:
-            self.fillers_ = {j: _first_value(X, j) for j in np.flatnonzero(~self.support_).tolist()}
+        self.withhold_ = Withhold(np.flatnonzero(~self.support_).tolist(), self.blank).fit(X)
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        if not self.blank:
-            kept = np.flatnonzero(self.support_)
-            return X.iloc[:, kept] if hasattr(X, "iloc") else X[:, kept]
-        if isinstance(X, pl.DataFrame):
-            names, types = X.columns, X.dtypes
-            return X.with_columns(
-                pl.lit(value, types[j]).alias(names[j]) for j, value in self.fillers_.items()
-            )
-        if sparse.issparse(X):
-            return X.multiply(self.support_).tocsr()
-        X = X.copy()
-        for j, value in self.fillers_.items():
-            (X.iloc if hasattr(X, "iloc") else X)[:, j] = value
-        return X
-
-
-def _first_value(X: Matrix, j: int) -> Any:
-    values: Any
-    if isinstance(X, pl.DataFrame):
-        values = X.to_series(j).drop_nulls()
-    elif hasattr(X, "iloc"):
-        values = X.iloc[:, j].dropna()
-    else:
-        values = X[:, j] if isinstance(X, np.ndarray) else [0]
-    return next((value for value in values if value is not None and value == value), None)
+        return self.withhold_.transform(X)
 
 
 def require_rankable(X: Matrix) -> Matrix:

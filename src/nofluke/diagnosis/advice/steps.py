@@ -11,6 +11,7 @@ from nofluke.diagnosis.estimate import with_interval
 from nofluke.diagnosis.slices.result import Slice
 from nofluke.diagnosis.slices.view import ERROR_RATE, contrast
 from nofluke.diagnosis.thresholds.view import spell
+from nofluke.fitting.traps import LEAK
 from nofluke.report.cells import count, number
 from nofluke.tables.kinds import kind_of
 
@@ -86,7 +87,7 @@ def _loss_name(found: Findings) -> str:
 def _checks(found: Findings) -> _Advice:
     curve = found.curve
     for warning in found.warnings:
-        if warning.startswith("One column alone gives the target away"):
+        if warning.startswith(LEAK):
             action = "Check for a leak before anything else."
             yield _Ranked(_FIRST, 2, _step("leak", action, warning, "check", curve.scoring))
     if not found.has_signal:

@@ -109,7 +109,7 @@ def read_curves(
     matters_more: Literal["data", "algorithm", "unclear"] = "unclear"
     if len(names) > 1:
         half = int(np.abs(np.log(2 * fits.sizes[:-1] / fits.sizes[-1])).argmin())
-        smaller = scores_by_size(study, fits, names[0])[half]
+        smaller = scores_by_size(evaluation, fits, names[0])[half]
         evidence = default_test(smaller - evaluation.scores[names[-1]], study.design)
         # The best and the weakest were picked from all the pairs.
         pairs = len(names) * (len(names) - 1) / 2

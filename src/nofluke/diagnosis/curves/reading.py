@@ -16,7 +16,7 @@ from nofluke.errors import InputError
 from nofluke.fitting.splits import generator
 from nofluke.inference.default_test import default_test
 from nofluke.inference.evaluation import Evaluation
-from nofluke.inference.scores import Scores, score_folds
+from nofluke.inference.scores import Scores
 
 _MARGIN = 0.01
 _MULTIPLES = (1, 2, 4, 10)
@@ -32,8 +32,8 @@ def default_margin(study: Study, evaluation: Evaluation) -> float:
     return _MARGIN * baseline if has_units else _MARGIN
 
 
-def scores_by_size(study: Study, fits: SubsetFits, name: str) -> list[Scores]:
-    return [score_folds(study.metric, study.data.target, folds) for folds in fits.records[name]]
+def scores_by_size(evaluation: Evaluation, fits: SubsetFits, name: str) -> list[Scores]:
+    return [evaluation.score(folds) for folds in fits.records[name]]
 
 
 def read_curve(
@@ -45,7 +45,7 @@ def read_curve(
     target: float | None,
 ) -> LearningCurve:
     records, rows, alpha = fits.records[name], study.data.rows, study.alpha
-    scores = scores_by_size(study, fits, name)
+    scores = scores_by_size(evaluation, fits, name)
     points = tuple(
         SizePoint(rows=round(size), **vars(point(study, held_out, folds)))
         for size, held_out, folds in zip(fits.sizes.tolist(), scores, records, strict=True)
@@ -98,17 +98,11 @@ def _extrapolate(study: Study, fits: SubsetFits, scores: Sequence[Scores]) -> Ex
         )
     # Folds differ in size, so the plain mean is moved to the one that the points report.
     table += np.array([size.mean for size in scores]) - table.mean(axis=0)
-    errors = np.array([_standard_error(study, size) for size in scores])
+    errors = np.array([default_test(size, study.design).standard_error for size in scores])
     rng = generator(study.seed, _STREAM)
     return Extrapolation(
         fits.sizes, table, errors, study.plan.test_to_train, study.metric.bounds, rng
     )
-
-
-def _standard_error(study: Study, scores: Scores) -> float:
-    """An error that is only rounding noise, as after a perfect score, is no certainty."""
-    error = default_test(scores, study.design).standard_error
-    return error if error > 1e-8 * scores.reach else study.design.fallback(scores)
 
 
 def _more_data(gain: Estimate, margin: float) -> MoreData:
