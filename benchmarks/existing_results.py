@@ -42,7 +42,7 @@ def amounts(rng, scoring, rows):
 
 def seeds(rng, runs):
     scores = {"a": rng.normal(0.9, 0.002, runs[0]), "b": rng.normal(0.9, 0.01, runs[1])}
-    return nofluke.compare_scores(scores, seeds=True).pairs[0].p_value
+    return nofluke.compare_scores(scores, from_seeds=True).pairs[0].p_value
 
 
 def ranks(rng, data_sets, models):

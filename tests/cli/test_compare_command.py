@@ -63,6 +63,10 @@ def test_stability_and_ablate(wine, capsys):
         (["compare", "{}", *QUICK, "--report", "{}"], "overwrite the input"),
         (["compare", "{}"], "--target"),
         (["compar"], "compare"),
+        (["compare"], "FILE is required"),
+        (["compare", "{}", *QUICK, "--metric", "f1"], "Did you mean --scoring?"),
+        (["compare", "{}", *QUICK, "--models", "lda", "tree"], "with commas"),
+        (["scores", "{}", "--models", "ash,hue", "--scoring", "val_rmse"], "--lower-is-better"),
     ],
 )
 def test_bad_input_exits_2_with_one_message(wine, capsys, arguments, words):

@@ -17,7 +17,7 @@ NAMES = ["strong", "weak", "junk"]
 def test_dropping_columns_agrees_with_comparing_by_hand(frame):
     table = frame(dict(zip(NAMES, X.T, strict=True)))
     drop = {"signal": ["strong", "weak"], "junk": "junk"}
-    found = nofluke.ablate(Ridge(), table, Y, drop=drop, margin=0.02, n_jobs=1)
+    found = nofluke.ablate(Ridge(), table, Y, without=drop, margin=0.02, n_jobs=1)
     assert [pair.verdict for pair in found.pairs] == ["worse", "equivalent"]
     assert found.recommended == "base" and found.answer.startswith("Keep the base")
     by_hand = nofluke.compare([Ridge(), Ridge(2)], X[:, :2], Y, n_jobs=1)
@@ -43,12 +43,12 @@ def test_the_test_set_is_shown_and_plays_no_part_in_the_choice(tmp_path):
     ("options", "words"),
     [
         ({}, "nothing to try"),
-        ({"drop": ["stronk"]}, "Did you mean 'strong'"),
-        ({"drop": {"all": NAMES}}, "not all"),
+        ({"without": ["stronk"]}, "Did you mean 'strong'"),
+        ({"without": {"all": NAMES}}, "not all"),
         ({"variants": {"base": Ridge()}}, "is taken"),
         ({"variants": {"v": {"alfa": 1}}}, "bad setting"),
-        ({"drop": "junk", "X_test": X}, "both X_test and y_test"),
-        ({"drop": "junk", "X_test": pd.DataFrame(X), "y_test": Y}, "columns differ"),
+        ({"without": "junk", "X_test": X}, "both X_test and y_test"),
+        ({"without": "junk", "X_test": pd.DataFrame(X), "y_test": Y}, "columns differ"),
     ],
 )
 def test_bad_input_gets_one_clear_error(options, words):

@@ -166,7 +166,7 @@ def test_dropping_a_column_does_not_shift_the_others_under_a_model(form):
     )
     table = form(table)
     drop = list(getattr(table, "columns", range(3)))[:2]
-    found = nofluke.ablate(model, table, y, drop=drop, n_jobs=1, repeats=1)
+    found = nofluke.ablate(model, table, y, without=drop, n_jobs=1, repeats=1)
     assert abs(found.pairs[0].difference) < 0.03 and found.pairs[1].difference < -0.03
 
 

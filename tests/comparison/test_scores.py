@@ -80,17 +80,17 @@ def test_lower_is_better_turns_verdicts_and_probabilities():
 def test_seeds_use_welchs_test_and_say_what_it_covers():
     runs = {"a": FOLDS.a[:8].tolist(), "b": FOLDS.b[:5].tolist()}
     with pytest.warns(NoflukeWarning, match="from 5 to 8 runs"):
-        result = compare_scores(runs, seeds=True)
+        result = compare_scores(runs, from_seeds=True)
     expected = stats.ttest_ind(*runs.values(), equal_var=False)
     assert result.pair("a", "b").ci == pytest.approx(tuple(expected.confidence_interval()))
     assert "noise of training alone" in repr(result)
-    paired = compare_scores(FOLDS, seeds=True, test="paired-t").pair("a", "b")
+    paired = compare_scores(FOLDS, from_seeds=True, test="paired-t").pair("a", "b")
     assert paired.p_value == pytest.approx(stats.ttest_rel(FOLDS.a, FOLDS.b).pvalue)
 
 
 def test_a_seed_without_effect_is_noticed():
     with pytest.warns(NoflukeWarning, match="Every run of 'b'"):
-        compare_scores(FOLDS.assign(b=0.9), seeds=True)
+        compare_scores(FOLDS.assign(b=0.9), from_seeds=True)
 
 
 def test_equal_scores_give_a_bound_not_certainty():
@@ -143,10 +143,11 @@ def test_many_settings_are_corrected_over_all_pairs(count):
 
 @pytest.mark.parametrize(
     ("scores", "options", "cause"),
-    [(FOLDS, {"folds": 3}, "whole repeats"), (FOLDS, {"folds": 5, "seeds": True}, "only one"),
-     (FOLDS, {"test": "5x2cv-t"}, "5 repeats of 2"), (FOLDS[:1], {"seeds": True}, "more seeds"),
+    [(FOLDS, {"folds": 3}, "whole repeats"), (FOLDS, {"folds": 5, "from_seeds": True}, "only one"),
+     (FOLDS, {"test": "5x2cv-t"}, "5 repeats of 2"),
+     (FOLDS[:1], {"from_seeds": True}, "more seeds"),
      (FOLDS.assign(dataset=list("xy") * 10), {"folds": 10}, "nofluke rank"),
-     (FOLDS.assign(fold=range(20)), {"seeds": True}, "not independent"),
+     (FOLDS.assign(fold=range(20)), {"from_seeds": True}, "not independent"),
      (selection.GridSearchCV(SVC(), {}), {}, "fitted search")],
 )  # fmt: skip
 def test_bad_input_is_refused(scores, options, cause):

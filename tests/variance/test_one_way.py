@@ -141,11 +141,11 @@ def test_only_the_columns_used_drop_rows():
     ("groups", "test", "why"),
     [
         ([SCORES, SCORES + 1], "classic", "alike in size and spread"),
-        ([SCORES, SCORES * 3], "welch_skew", "variances look unequal"),
-        ([SCORES, np.tile(SCORES, 3)], "welch_skew", "differ in size"),
-        ([np.exp(2 * SCORES), np.exp(2 * SCORES) + 1], "welch_skew", "not look normal"),
-        ([SCORES, SCORES + 1, [2.0] * 5], "brown_forsythe", "does not vary"),
-        ([[1, 2], [4, 9], [3, 3.5]], "brown_forsythe", "only two rows"),
+        ([SCORES, SCORES * 3], "welch-skew", "variances look unequal"),
+        ([SCORES, np.tile(SCORES, 3)], "welch-skew", "differ in size"),
+        ([np.exp(2 * SCORES), np.exp(2 * SCORES) + 1], "welch-skew", "not look normal"),
+        ([SCORES, SCORES + 1, [2.0] * 5], "brown-forsythe", "does not vary"),
+        ([[1, 2], [4, 9], [3, 3.5]], "brown-forsythe", "only two rows"),
         ([SCORES, [3.0]], "classic", "cannot be compared"),
     ],
 )
@@ -185,10 +185,10 @@ def test_no_difference_is_not_called_sameness():
 
 def test_with_many_rows_the_size_of_a_departure_decides():
     rng = np.random.default_rng(0)
-    mild = anova(rng.gamma(50, size=(2000, 2)), resamples=99)
+    mild = anova(rng.gamma(50, size=(2000, 2)), n_resamples=99)
     assert mild.shapiro.p_value < 0.001
     assert mild.assumptions[0].holds
-    assert anova(rng.gamma(2, size=(3000, 2)), resamples=99).assumptions[0].holds is False
+    assert anova(rng.gamma(2, size=(3000, 2)), n_resamples=99).assumptions[0].holds is False
 
 
 @pytest.mark.parametrize("arrange", [np.tile, np.repeat])
@@ -227,7 +227,7 @@ def test_repeated_subjects_are_noticed():
         (("table.csv",), {}, "read_table"),
         ((GROUPS,), {"alpha": 5}, "alpha"),
         ((GROUPS,), {"ss_type": 4}, "ss_type"),
-        ((GROUPS,), {"resamples": 5}, "resamples"),
+        ((GROUPS,), {"n_resamples": 5}, "n_resamples"),
         ((GROUPS,), {"transform": "log"}, "yeo-johnson"),
     ],
 )

@@ -77,7 +77,7 @@ def ablate(
         next(iter(built.models.values())),
         data.X,
         data.y,
-        drop=drop,
+        without=drop,
         X_test=held and held.X,
         y_test=held and held.y,
         scoring=scoring,

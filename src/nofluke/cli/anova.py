@@ -52,7 +52,7 @@ def anova(
     transform
         log, sqrt, box-cox, yeo-johnson or auto.
     alpha
-        Level of the tests and intervals.
+        The false-alarm rate that you accept.
     resamples
         Draws for the permutation test and the allowance for skew.
     seed
@@ -77,7 +77,7 @@ def anova(
         additive=additive,
         transform=transform,
         alpha=alpha,
-        resamples=resamples,
+        n_resamples=resamples,
         random_state=seed,
     )
     output.show(result)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from nofluke import __version__
+from nofluke.cli.usage import explain
 from nofluke.errors import NoflukeError, NoflukeWarning
 
 # Name, target in `nofluke.cli`, and the line in --help, which then needs no import.
@@ -67,7 +68,7 @@ def run(arguments: Sequence[str]) -> int:
     except (NoflukeError, CycloptsError) as error:
         from nofluke.report.terminal import print_error
 
-        print_error(str(error))
+        print_error(str(error) if isinstance(error, NoflukeError) else explain(error))
         return BAD_INPUT
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)

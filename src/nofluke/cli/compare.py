@@ -39,7 +39,8 @@ def compare(
         The table, or - for standard input.
     models
         Comma-separated presets (linear, lda, naive-bayes, knn, svm, tree, forest, boosting, mlp),
-        settings (linear:C=0.1) or your own (models.py:name).
+        settings (linear:C=0.1) or your own (models.py:name). By default linear, forest,
+        boosting, and tree or, for text, naive-bayes.
     scoring
         A scikit-learn metric, such as roc_auc, f1 or r2. In a comma-separated list, the first
         decides and the others are shown.

@@ -59,7 +59,7 @@ def predictions(
     test
         auto, mcnemar, delong, delong-t, bootstrap or influence.
     alpha
-        Level of the tests.
+        The false-alarm rate that you accept.
     margin
         Largest difference in score that does not matter.
     correction

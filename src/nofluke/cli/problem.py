@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from cyclopts import Parameter
+from cyclopts import Group, Parameter
 
 from nofluke.errors import InputError, listing, unknown_name
 
@@ -30,7 +30,7 @@ class LoadedProblem:
     notes: tuple[str, ...]
 
 
-@Parameter(name="*", group="Problem")
+@Parameter(name="*", group=Group("Problem", sort_key=0))
 @dataclass(frozen=True, kw_only=True)
 class Problem:
     """What to predict, and from what.

@@ -25,7 +25,7 @@ def rank(
     lower_is_better
         The scores are errors, losses or times.
     alpha
-        Level of the tests.
+        The false-alarm rate that you accept.
     correction
         For the number of pairs: holm, bonferroni, bh or none.
     """

@@ -11,7 +11,7 @@ def scores(
     *,
     folds: int | None = None,
     test_size: float | None = None,
-    seeds: bool = False,
+    from_seeds: bool = False,
     test: str = "auto",
     scoring: str | None = None,
     lower_is_better: bool = False,
@@ -32,17 +32,17 @@ def scores(
         The rows are (repeated) cross-validation with this many folds.
     test_size
         The rows are random splits that each test this share of the data.
-    seeds
+    from_seeds
         The rows are training seeds on one split.
     test
-        corrected-t, bayesian, 5x2cv-t, 5x2cv-f, wilcoxon, kfold-t or resampled-t. With --seeds:
-        welch, paired-t or wilcoxon.
+        corrected-t, bayesian, 5x2cv-t, 5x2cv-f, wilcoxon, kfold-t or resampled-t. With
+        --from-seeds: welch, paired-t or wilcoxon.
     scoring
         Metric to read from cv_results_ that hold several. Otherwise, a name to show.
     lower_is_better
         The scores are errors or losses.
     alpha
-        Level of the tests.
+        The false-alarm rate that you accept.
     margin
         Largest difference in score that does not matter.
     correction
@@ -56,7 +56,7 @@ def scores(
         **arguments,
         folds=folds,
         test_size=test_size,
-        seeds=seeds,
+        from_seeds=from_seeds,
         test=test,
         scoring=scoring,
         lower_is_better=lower_is_better,

@@ -20,7 +20,7 @@ def select(
     *,
     model: str = "linear",
     scoring: str = "auto",
-    k: Annotated[int | None, _Keeping, Parameter(name=("--k", "-k"))] = None,
+    k: Annotated[int | None, _Keeping, Parameter(name="--k")] = None,
     percentile: Annotated[float | None, _Keeping] = None,
     fdr: Annotated[float | None, _Keeping] = None,
     fwe: Annotated[float | None, _Keeping] = None,

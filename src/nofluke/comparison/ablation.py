@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from nofluke.comparison.held_out import HeldOut, join_test_set, score_held_out
 from nofluke.comparison.study import Study, require_finished
-from nofluke.comparison.variants import BASE, Drops, Variants, build_variants
+from nofluke.comparison.variants import BASE, WITHOUT, Drops, Variants, build_variants
 from nofluke.errors import InputError
 from nofluke.fitting.dataset import prepare
 from nofluke.fitting.models import Estimator
@@ -78,7 +78,7 @@ def ablate(
     y: object,
     *,
     variants: Variants | None = None,
-    drop: Drops | None = None,
+    without: Drops | None = None,
     X_test: object = None,
     y_test: object = None,
     scoring: Scoring = "auto",
@@ -108,7 +108,7 @@ def ablate(
         As for `compare`, like the options that are not listed here.
     variants
         By name, another estimator or a dict of settings for `model.set_params`.
-    drop
+    without
         Columns to leave out one at a time, or named groups of them: ``{"size": ["a", "b"]}``.
         An array's columns are given by position.
     X_test, y_test
@@ -123,7 +123,7 @@ def ablate(
         X, y, models=[model], scoring=scoring, groups=groups, time=time, pos_label=pos_label
     )
     study = Study(
-        models=build_variants(model, data.X, variants, drop),
+        models=build_variants(model, data.X, variants, without),
         data=data,
         test=find_test(test),
         cv=cv,
@@ -178,9 +178,13 @@ def _answer(pairs: Sequence[Pair], gains: Sequence[Pair], rules: Rules, scoring:
     if gains:
         text = f"Use {gains[0].a!r}: it raises {scoring} by {gap_phrase(gains[0], rules.alpha)}."
     ranked = sorted(pairs, key=lambda pair: pair.difference)
+    worse = [pair.a for pair in ranked if pair.verdict == "worse"]
     groups = {
         "Also better": [pair.a for pair in gains[1:]],
-        "Worse than the base": [pair.a for pair in ranked if pair.verdict == "worse"],
+        "Needed, since the score falls without them": [
+            name.removeprefix(WITHOUT) for name in worse if name.startswith(WITHOUT)
+        ],
+        "Worse than the base": [name for name in worse if not name.startswith(WITHOUT)],
         "Equivalent to the base": [pair.a for pair in ranked if pair.verdict == "equivalent"],
     }
     return text + "".join(f" {k}: {cells.joined(names)}." for k, names in groups.items() if names)

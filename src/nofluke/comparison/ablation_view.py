@@ -19,7 +19,7 @@ def blocks(result: Ablation) -> list[Block]:
     )
     found: list[Block] = [Answer(result.answer), Warnings(result.warnings), Text(setting)]
     if pairs:
-        found += [view.pairs_grid("Each variant against the base", pairs, rules)]
+        found += [view.against_one_grid("Compared with the base", "Variant", pairs, rules)]
         found += [
             *view.posterior_grid(pairs, rules),
             view.pairs_chart(pairs, rules, result.scoring),

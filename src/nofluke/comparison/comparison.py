@@ -57,6 +57,7 @@ class Comparison(Result):
     baseline: Estimate
     pairs: tuple[Pair, ...]
     best: str
+    contenders: tuple[str, ...]
     recommended: str | None
     worst_case_loss: float
     ruled_out: tuple[str, ...]
@@ -168,6 +169,7 @@ def conclude(
         baseline=baseline,
         pairs=pairs,
         best=max(models, key=lambda model: model.score).name,
+        contenders=pick.contenders,
         recommended=pick.choice,
         worst_case_loss=pick.worst_case_loss,
         ruled_out=tuple(pick.ruled_out),

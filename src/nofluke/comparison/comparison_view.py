@@ -95,7 +95,8 @@ def _pairs(result: Comparison, ranked: Sequence[Standing]) -> Iterator[Block]:
     rules, names = result._rules, [model.name for model in ranked]
     ordered = [result.pair(a, b) for i, a in enumerate(names) for b in names[i + 1 :]]
     leading = ordered[: len(names) - 1]
-    yield view.pairs_grid("Against the highest score", leading, rules)
+    behind = [result.pair(name, names[0]) for name in names[1:]]
+    yield view.against_one_grid(f"Compared with {names[0]}", "Model", behind, rules)
     yield from view.posterior_grid(leading, rules)
     yield view.pairs_chart(ordered, rules, result.scoring)
     yield view.pairs_grid("Every pair", ordered, rules, detail=True)

@@ -1,7 +1,6 @@
 """Comparisons of existing predictions and scores, in words and as blocks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nofluke.inference import view
@@ -64,7 +63,7 @@ def answer(models: Sequence[Estimate], pairs: Sequence[Pair], scoring: str, rule
 
 def prediction_blocks(result: "PredictionComparison") -> list[Block]:
     rules, method = Rules(result.alpha, result.margin, result.correction), dict(result._method)
-    grouped = "" if result.groups is None else f" in {result.groups:,} groups"
+    grouped = "" if result.n_groups is None else f" in {result.n_groups:,} groups"
     positive = "" if result.positive is None else f" (positive class: {result.positive})"
     setting = (
         f"{result.rows:,} rows{grouped}{positive}. Scored by {method['Metric']}; higher is "
@@ -96,7 +95,7 @@ def prediction_blocks(result: "PredictionComparison") -> list[Block]:
 def score_blocks(result: "ScoreComparison") -> list[Block]:
     rules, method = Rules(result.alpha, result.margin, result.correction), dict(result._method)
     names = list(result._scores)[:_MOST_CHARTED]
-    unit = "seed" if result.seeds else "split"
+    unit = "seed" if result.from_seeds else "split"
     rest = f" These are the best {len(names)} models." * (len(names) < len(result.models))
     return [
         Answer(result.answer),
@@ -112,7 +111,7 @@ def score_blocks(result: "ScoreComparison") -> list[Block]:
             f"A dot is one {unit} and the bar is their mean.{rest}",
             rows_height(len(names)),
         ),
-        Text(_SEEDS if result.seeds else _FOLDS),
+        Text(_SEEDS if result.from_seeds else _FOLDS),
         Facts("Method", result._method, detail=True),
     ]
 
@@ -147,10 +146,9 @@ def _pairs(pairs: Sequence[Pair], models: int, rules: Rules, scoring: str) -> li
     leading = pairs[: min(models, _MOST_SHOWN) - 1]
     title = "Every pair" if 2 * len(pairs) == models * (models - 1) else "The best against all"
     behind = [pair._mirrored() for pair in leading]
-    grid = view.pairs_grid(f"Compared with {leading[0].a}", behind, rules)
-    # Settings have long names, and the second of each pair is always the same.
-    rows = [[pair.a, *row[1:]] for pair, row in zip(behind, grid.rows, strict=True)]
-    found: list[Block] = [replace(grid, columns=["Model", *grid.columns[1:]], rows=rows)]
+    found: list[Block] = [
+        view.against_one_grid(f"Compared with {leading[0].a}", "Model", behind, rules)
+    ]
     if len(leading) == 1 and leading[0].verdict == "inconclusive" and rules.margin is None:
         found.append(
             Text(

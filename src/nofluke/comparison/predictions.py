@@ -36,14 +36,6 @@ _FEWEST_RESAMPLES = 100
 _FEW_UNITS = 20
 
 
-@dataclass(frozen=True)
-class Baseline:
-    """The score of always predicting these rows' commonest class, or their mean."""
-
-    name: str
-    score: float
-
-
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class PredictionComparison(Result):
     """Fitted models on one test set, best first. The null hypothesis is equal true scores."""
@@ -51,12 +43,12 @@ class PredictionComparison(Result):
     _title = "Trained models compared"
     answer: str
     rows: int
-    groups: int | None
+    n_groups: int | None
     scoring: str
     positive: Label | None
     test: str
     models: tuple[Estimate, ...]
-    baseline: Baseline
+    baseline: Estimate
     pairs: tuple[Pair, ...]
     best: str
     contenders: tuple[str, ...]
@@ -152,7 +144,7 @@ def compare_predictions(
     return PredictionComparison(
         answer=existing_view.answer(models, pairs, metric.name, rules),
         rows=len(data.units),
-        groups=None if groups is None else int(data.units.max()) + 1,
+        n_groups=None if groups is None else int(data.units.max()) + 1,
         scoring=metric.name,
         positive=data.target.positive_label,
         test=test,
@@ -170,8 +162,8 @@ def compare_predictions(
     )._warn()
 
 
-def _baseline(data: ScoredRows, metric: Metric) -> tuple[Baseline, float]:
-    """Also what one row can be worth: the range of its values under this trivial model."""
+def _baseline(data: ScoredRows, metric: Metric) -> tuple[Estimate, float]:
+    """It has no interval. Also what one row can be worth: the range of its values here."""
     rows = np.arange(len(data.units))
     dataset = Dataset(rows, data.target, data.groups, None, rows, len(rows))
     trivial = constant_prediction(dataset.target, rows, rows)
@@ -179,8 +171,8 @@ def _baseline(data: ScoredRows, metric: Metric) -> tuple[Baseline, float]:
         scores = score_folds(metric, data.target, [trivial])
     except InputError:
         # A user's metric may be undefined for a constant prediction.
-        return Baseline(baseline_name(dataset), np.nan), 1.0
-    return Baseline(baseline_name(dataset), scores.mean), scores.reach
+        return Estimate(baseline_name(dataset), np.nan, (np.nan, np.nan)), 1.0
+    return Estimate(baseline_name(dataset), scores.mean, (np.nan, np.nan)), scores.reach
 
 
 def _cautions(
@@ -188,7 +180,7 @@ def _cautions(
     metric: Metric,
     records: Records,
     models: Sequence[Estimate],
-    baseline: Baseline,
+    baseline: Estimate,
 ) -> Iterator[str]:
     units = effective_units(data, metric)
     if units < _FEW_UNITS and not (metric.name == "accuracy" and data.groups is None):

@@ -9,7 +9,7 @@ from types import MappingProxyType
 import numpy as np
 
 from nofluke.comparison import ranks_view
-from nofluke.comparison.scores_table import ScoreTable, read_scores
+from nofluke.comparison.scores_table import ScoreTable, read_scores, require_direction
 from nofluke.errors import InputError, listing, require_choice, require_share
 from nofluke.report.blocks import Block
 from nofluke.report.cells import count
@@ -111,6 +111,7 @@ def rank(
     require_share("alpha", alpha)
     require_choice("correction", correction, CORRECTIONS)
     table = read_scores(scores, models, model_column, score_column).averaged().complete("data set")
+    require_direction(table, lower_is_better, score_column)
     sign = -1.0 if lower_is_better else 1.0
     ranks = rank_rows(sign * table.values)
     means = dict(zip(table.models, ranks.mean(axis=0).tolist(), strict=True))

@@ -10,7 +10,7 @@ import numpy as np
 
 from nofluke.comparison import existing_view
 from nofluke.comparison.scores_search import read_search
-from nofluke.comparison.scores_table import chosen_models, read_scores
+from nofluke.comparison.scores_table import chosen_models, read_scores, require_direction
 from nofluke.comparison.scores_tests import ScoreTest, for_folds, for_seeds
 from nofluke.errors import InputError
 from nofluke.inference.evaluation import Estimate
@@ -31,7 +31,7 @@ class ScoreComparison(Result):
     answer: str
     rows: int
     scoring: str
-    seeds: bool
+    from_seeds: bool
     test: str
     models: tuple[Estimate, ...]
     pairs: tuple[Pair, ...]
@@ -58,7 +58,7 @@ def compare_scores(
     *,
     folds: int | None = None,
     test_size: float | None = None,
-    seeds: bool = False,
+    from_seeds: bool = False,
     test: str = "auto",
     scoring: str | None = None,
     lower_is_better: bool = False,
@@ -76,7 +76,7 @@ def compare_scores(
     scores
         A frame or mapping with a row a split (or seed) and a column a model; or a fitted
         `GridSearchCV`, `RandomizedSearchCV` or halving search; or its `cv_results_`.
-    folds, test_size, seeds
+    folds, test_size, from_seeds
         Where the rows came from: (repeated) cross-validation with this many folds, random splits
         that test this share of rows, or training seeds on one split. Give at most one. A search
         tells by itself.
@@ -101,15 +101,16 @@ def compare_scores(
         `contenders` holds the best model and those that cannot be told from it.
     """
     rules = Rules(alpha, margin, correction)
-    if (folds is not None) + (test_size is not None) + bool(seeds) > 1:
-        raise InputError("Give only one of --folds, --test-size and --seeds.")
+    if (folds is not None) + (test_size is not None) + bool(from_seeds) > 1:
+        raise InputError("Give only one of --folds, --test-size and --from-seeds.")
     if (search := read_search(scores, scoring)) is None:
         table = read_scores(
-            _padded(scores) if seeds else scores, models, model_column, score_column
+            _padded(scores) if from_seeds else scores, models, model_column, score_column
         )
-    elif seeds or lower_is_better:
+        require_direction(table, lower_is_better, scoring, score_column)
+    elif from_seeds or lower_is_better:
         raise InputError(
-            "A search's scores come from folds, and higher is better. Leave out --seeds and "
+            "A search's scores come from folds, and higher is better. Leave out --from-seeds and "
             "--lower-is-better."
         )
     else:
@@ -118,7 +119,7 @@ def compare_scores(
             folds, test_size = search.folds, search.test_size
     if len(set(table.labels_for("data set") or ())) > 1:
         raise InputError("These rows come from several data sets. Use nofluke rank for those.")
-    method = for_seeds(table, test) if seeds else for_folds(table, test, folds, test_size)
+    method = for_seeds(table, test) if from_seeds else for_folds(table, test, folds, test_size)
     columns = dict(zip(method.table.models, method.table.values.T, strict=True))
     means = {name: float(np.nanmean(column)) for name, column in columns.items()}
     sign = 1 if lower_is_better else -1
@@ -135,7 +136,7 @@ def compare_scores(
         answer=existing_view.answer(estimates, pairs, scoring or "mean score", rules),
         rows=len(method.table.values),
         scoring=scoring or "score",
-        seeds=bool(seeds),
+        from_seeds=bool(from_seeds),
         test=method.test,
         models=estimates,
         pairs=pairs,

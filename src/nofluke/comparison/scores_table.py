@@ -23,6 +23,9 @@ _ROLES = {
     "row": r"id|index|row|no|#|unnamed(: \d+)?|序号|",
 }
 _SUMMARY = re.compile(r"(?i)(mean|average|avg\.?|median|std|sd)([ _](rank|score))?|平均值?")
+_LOSS = re.compile(
+    r"(?i)(?<![a-z])(r?msl?e|s?map?e|(log)?loss|err(or)?|brier|deviance|perplexity)(?![a-z])"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +107,17 @@ def read_scores(
     else:
         table = _from_wide(frame, models)
     return chosen_models(_without_summaries(table), models)
+
+
+def require_direction(table: ScoreTable, lower_is_better: bool, *names: str | None) -> None:
+    """Refuse to take what is called a loss for a score, which would crown the worst model."""
+    for name in filter(None, names):
+        negated = name.lower().startswith(("neg", "d2")) or (table.values < 0).any()
+        if _LOSS.search(name) and not negated and not lower_is_better:
+            raise InputError(
+                f"{name!r} sounds like a loss, but higher scores count as better. Add "
+                "--lower-is-better; or, if higher really is better, give it another name."
+            )
 
 
 def chosen_models(table: ScoreTable, models: Sequence[str] | None) -> ScoreTable:

@@ -43,7 +43,7 @@ def for_seeds(table: ScoreTable, test: str) -> ScoreTest:
     """Runs that differ only in their training seed are independent of one another."""
     require_choice("test for seeds called", test, ["auto", *_FOR_SEEDS])
     if len(set(table.labels_for("fold") or ())) > 1:
-        raise InputError("These rows are folds, which are not independent. Leave out --seeds.")
+        raise InputError("These rows are folds, which are not independent. Leave out --from-seeds.")
     test = "welch" if test == "auto" else test
     if test != "welch":
         table = table.complete("seed")
@@ -127,12 +127,12 @@ def _folds(table: ScoreTable, notes: list[str]) -> int:
         raise InputError(
             f"Say where the {rows} rows of scores came from, since the test depends on it: "
             "--folds K for (repeated) K-fold cross-validation, --test-size SHARE for random "
-            "splits, or --seeds for training seeds on one split."
+            "splits, or --from-seeds for training seeds on one split."
         )
     table.complete("fold")
     notes.append(
         f"Took the {rows} rows for one {rows}-fold cross-validation, with the same folds for "
-        "every model. To confirm or correct that, give --folds, --test-size or --seeds."
+        "every model. To confirm or correct that, give --folds, --test-size or --from-seeds."
     )
     return rows
 

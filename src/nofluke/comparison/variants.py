@@ -12,6 +12,7 @@ from nofluke.fitting.models import Estimator, copy_of, name_models, steps_of
 from nofluke.fitting.notices import brief
 
 BASE = "base"
+WITHOUT = "without "
 Column = str | int
 Variants = Mapping[str, Estimator | Mapping[str, object]]
 Drops = Mapping[str, Column | Sequence[Column]] | Sequence[Column]
@@ -30,9 +31,9 @@ def build_variants(
     groups = (
         drop if isinstance(drop, Mapping) else {str(c): c for c in ([] if drop is None else drop)}
     )
-    made += [(f"without {name}", _without(model, X, columns)) for name, columns in groups.items()]
+    made += [(f"{WITHOUT}{name}", _without(model, X, columns)) for name, columns in groups.items()]
     if len(made) < 2:
-        raise InputError("There is nothing to try. Pass variants, or columns to drop.")
+        raise InputError("There is nothing to try. Pass variants, or columns to do without.")
     if len(dict(made)) < len(made):
         raise InputError(f"Variants need names of their own, and {BASE!r} is taken. Rename one.")
     return name_models(dict(made))

@@ -120,8 +120,8 @@ class Fitter:
 
     def _rows(self, job: Job, rows: Ints) -> Any:
         X, first = self.work.X, next(step for _, step in self.work.models[job.model])
-        taken, shape = take_rows(X, rows), getattr(X, "shape", ())
-        if len(shape) == 2 and shape[0] == shape[1] and is_pairwise(first):
+        taken, count = take_rows(X, rows), len(self.work.target.labels)
+        if getattr(X, "shape", None) == (count, count) and is_pairwise(first):
             return getattr(taken, "iloc", taken)[:, job.split.train]
         return taken
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from nofluke.inference.verdicts import Pair, Rules
 from nofluke.report import cells
@@ -50,6 +51,13 @@ def pairs_grid(title: str, pairs: Sequence[Pair], rules: Rules, *, detail: bool 
     alone = any(passes_only_alone(pair, rules.alpha) for pair in pairs)
     note = "* Passes alone, but not after correcting for the number of pairs." * alone
     return Grid(title, columns, rows, note, detail=detail)
+
+
+def against_one_grid(title: str, column: str, pairs: Sequence[Pair], rules: Rules) -> Grid:
+    """For pairs that all have the same b, which the title names."""
+    grid = pairs_grid(title, pairs, rules)
+    rows = [[pair.a, *row[1:]] for pair, row in zip(pairs, grid.rows, strict=True)]
+    return replace(grid, columns=[column, *grid.columns[1:]], rows=rows)
 
 
 def _margin_cell(pair: Pair) -> Number:

@@ -17,7 +17,7 @@ from nofluke.fitting.traps import find_traps
 from nofluke.inference.evaluation import Estimate, evaluate
 from nofluke.inference.method import Method, describe_method
 from nofluke.inference.paired_tests import find_test
-from nofluke.inference.verdicts import Pair, Rules, Verdict
+from nofluke.inference.verdicts import Pair, Rules, Verdict, find_pair
 from nofluke.metrics.catalogue import choose_metric
 from nofluke.metrics.metric import Scoring
 from nofluke.metrics.target import Label
@@ -71,11 +71,16 @@ class Selection(Result):
     models: tuple[Estimate, ...]
     baseline: Estimate
     pairs: tuple[Pair, ...]
+    test: str
     alpha: float
     margin: float | None
     method: Method
     fits: FitCounts
     _f_test: str
+
+    def pair(self, a: str, b: str) -> Pair:
+        """The verdict on "selected" against "all columns", in either order."""
+        return find_pair(self.pairs, a, b)
 
     def _blocks(self) -> Sequence[Block]:
         return view.blocks(self)
@@ -178,6 +183,7 @@ def select(
         models=tuple(evaluation.estimate(name, alpha) for name in models),
         baseline=evaluation.baseline_estimate(alpha),
         pairs=(pair,),
+        test=paired.name,
         alpha=alpha,
         margin=margin,
         method=describe_method(evaluation, paired, random_state),

@@ -38,7 +38,7 @@ def anova(
     additive: bool = False,
     transform: str | None = None,
     alpha: float = 0.05,
-    resamples: int | None = None,
+    n_resamples: int | None = None,
     random_state: int = 0,
 ) -> AnovaResult:
     """Test whether groups differ in their means, by the test that the data support.
@@ -65,7 +65,7 @@ def anova(
         Analyse the response on another scale.
     alpha : float, default=0.05
         Level of the tests and intervals.
-    resamples : int, optional
+    n_resamples : int, optional
         Draws for the permutation test and the allowance for skew; up to 9,999 by default.
     random_state : int, default=0
         Seed of those draws.
@@ -79,10 +79,10 @@ def anova(
     require_choice("ss_type", ss_type, (1, 2, 3))
     if transform is not None:
         require_choice("transform", transform, TRANSFORMS)
-    if resamples is not None:
-        _require_whole("resamples", resamples, max(_FEWEST_RESAMPLES, math.ceil(1 / alpha)))
+    if n_resamples is not None:
+        _require_whole("n_resamples", n_resamples, max(_FEWEST_RESAMPLES, math.ceil(1 / alpha)))
     _require_whole("random_state", random_state, 0)
-    options = Options(alpha, ss_type, additive, resamples, random_state)
+    options = Options(alpha, ss_type, additive, n_resamples, random_state)
     sample = read_sample(data, response, factors, columns, subject)
     if sample.subject is not None:
         sample = by_subject(sample, sample.subject)

@@ -108,7 +108,7 @@ class OneWay:
                 "The Brown-Forsythe test decides: it allows unequal variances, and unlike "
                 "Welch's it allows a group that does not vary or has only two rows."
             )
-            return "brown_forsythe", f_outcome(brown_forsythe_f(moments_of(usable)))
+            return "brown-forsythe", f_outcome(brown_forsythe_f(moments_of(usable)))
         draws = self._draws(int(np.minimum(sizes, 100).sum()))
         test = skewed_welch(usable, draws, np.random.default_rng(self._options.random_state))
         found.method.append(("Allowance for skew", f"{draws:,} simulated data sets"))
@@ -123,7 +123,7 @@ class OneWay:
                 "With small, strongly skewed groups of unequal spread, a p-value this near alpha "
                 "may still be too small. Collect more rows, or try a transform (--transform auto)."
             )
-        return "welch_skew", test
+        return "welch-skew", test
 
     def _large_enough(self, groups: Sequence[Floats], found: Findings) -> list[Floats]:
         """A group of two rows, taken at its own spread, more than doubles the false alarms."""

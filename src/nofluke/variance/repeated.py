@@ -197,7 +197,7 @@ class Repeated:
             f = found.add_term(self._name(other, term), df, squares, error, self._options.alpha)
             degrees = (epsilon * df, epsilon * error.df)
             p_value = float(special.fdtrc(*degrees, f.statistic))
-            found.tests.append(("greenhouse_geisser", Outcome(f.statistic, p_value, degrees)))
+            found.tests.append(("greenhouse-geisser", Outcome(f.statistic, p_value, degrees)))
             if "mauchly" not in found.extras:
                 found.extras["mauchly"] = sphericity.mauchly(scatter, between.residual_df)
                 found.extras["greenhouse_geisser"] = Correction(

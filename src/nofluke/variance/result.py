@@ -11,7 +11,7 @@ from nofluke.stats.arrays import Floats, Interval
 from nofluke.stats.outcome import Outcome
 
 Verdict = Literal["differ", "inconclusive"]
-Test = Literal["classic", "welch_skew", "brown_forsythe", "box", "greenhouse_geisser"]
+Test = Literal["classic", "welch-skew", "brown-forsythe", "box", "greenhouse-geisser"]
 
 
 @dataclass(frozen=True)

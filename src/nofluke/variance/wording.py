@@ -10,10 +10,10 @@ from nofluke.variance.result import AnovaResult, Conclusion
 
 TEST_NAMES = {
     "classic": "classic F test",
-    "welch_skew": "Welch's ANOVA allowing for skew",
-    "brown_forsythe": "Brown-Forsythe test",
+    "welch-skew": "Welch's ANOVA allowing for skew",
+    "brown-forsythe": "Brown-Forsythe test",
     "box": "Box's F test",
-    "greenhouse_geisser": "F test with the Greenhouse-Geisser correction",
+    "greenhouse-geisser": "F test with the Greenhouse-Geisser correction",
 }
 
 
