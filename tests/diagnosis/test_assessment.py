@@ -19,7 +19,7 @@ def test_predicting_only_the_majority_is_no_tie_for_certain():
     result = assess(np.arange(40) < 4, np.zeros(40, dtype=bool))
     assert result.difference.ci[0] < 0 < result.difference.ci[1]
     assert "never predicts True" in result.answer
-    assert result.to_dict()["classes"][1]["precision"]["score"] is None
+    assert result.to_dict()["classes"][1]["precision"]["value"] is None
 
 
 def test_classes_match_scikit_learn(tmp_path):
@@ -29,7 +29,7 @@ def test_classes_match_scikit_learn(tmp_path):
     y, predicted = (np.array(list("abc"))[c] for c in (codes, scores.argmax(axis=1)))
     result = assess(y, predicted, scores=scores)
     assert np.array_equal(result.confusion, metrics.confusion_matrix(y, predicted))
-    got = [(c.precision.score, c.recall.score, c.f1.score, c.rows) for c in result.classes]
+    got = [(c.precision.value, c.recall.value, c.f1.value, c.rows) for c in result.classes]
     assert np.allclose(np.transpose(got), metrics.precision_recall_fscore_support(y, predicted))
     expected = metrics.roc_auc_score(y, scores, multi_class="ovr")
     assert result.metrics["roc_auc"].score == pytest.approx(expected)
@@ -92,3 +92,13 @@ def test_the_task_is_worked_out_or_given():
         assess(["a", "b"] * 5, ["a", "c"] * 5)
     with pytest.raises(InputError, match="column for each class"):
         assess(many, many, scores=many)
+
+
+@pytest.mark.parametrize(
+    ("rows", "wrong", "text", "cell"), [(400, 71, "82.3%", "0.823"), (5000, 2, "99.96%", "0.9996")]
+)
+def test_text_and_table_round_accuracy_alike(rows, wrong, text, cell):
+    y = np.arange(rows) % 2 == 0
+    result = assess(y, y ^ (np.arange(rows) < wrong))
+    assert f"Accuracy is {text}" in result.answer and cell in repr(result)
+    assert set(result.to_dict()["classes"][0]["f1"]) == {"value", "ci", "baseline"}

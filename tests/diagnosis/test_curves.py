@@ -27,7 +27,7 @@ def blobs(rows, signal, seed=0):
 
 @pytest.fixture(scope="module")
 def rising():
-    return learning_curve(KNeighborsClassifier(), *checkerboard(500), target=0.87, n_jobs=1)
+    return learning_curve(KNeighborsClassifier(), *checkerboard(500), target_score=0.87, n_jobs=1)
 
 
 def test_a_rising_curve_foresees_the_score_on_more_rows(rising):
@@ -38,7 +38,7 @@ def test_a_rising_curve_foresees_the_score_on_more_rows(rising):
 
 
 def test_rows_needed_agree_with_the_forecast(rising):
-    needed = rising.target
+    needed = rising.target_score
     assert needed.reach == "within_reach" and needed.ci[0] <= needed.rows <= needed.ci[1]
     assert rising.forecast(needed.rows).score == pytest.approx(0.87, abs=0.005)
     assert rising.rows_needed(0.6).reach == "reached"
@@ -63,11 +63,11 @@ def test_the_last_point_is_the_score_that_compare_gives(rising):
     ],
 )
 def test_bias_and_variance(model, signal, target, fit):
-    curve = learning_curve(model, *blobs(2000, signal), target=target, n_jobs=1)
+    curve = learning_curve(model, *blobs(2000, signal), target_score=target, n_jobs=1)
     assert curve.fit == fit and curve.more_data != "helps"
     if fit == "high_bias":
         assert curve.more_data == "does_not_help"
-        assert curve.target.reach == "out_of_reach" and math.isinf(curve.target.rows)
+        assert curve.target_score.reach == "out_of_reach" and math.isinf(curve.target_score.rows)
 
 
 @pytest.mark.parametrize("exponent", [0.2, 0.5, 1.0])
@@ -147,15 +147,14 @@ def test_a_validation_curve_tells_values_apart(tmp_path):
 def test_bad_input(rising):
     X, y = blobs(100, 1)
     for options, message in [
-        ({"target": 90}, "cannot reach 90"),
+        ({"target_score": 90}, "cannot reach 90"),
         ({"sizes": [10, 50]}, "shares"),
         ({"sizes": [0.5]}, "3 different sizes"),
         ({"margin": -1}, "margin"),
+        ({"repeats": 0}, "repeats"),
     ]:
         with pytest.raises(InputError, match=message):
             learning_curve(GaussianNB(), X, y, **options)
-    with pytest.raises(InputError, match="negative number"):
-        learning_curve(LinearRegression(), X, X[:, 0], scoring="mae", target=3)
     with pytest.raises(InputError, match="smallest size"):
         rising.forecast(3)
     with pytest.raises(InputError, match="Did you mean 'alpha'"):
@@ -169,3 +168,22 @@ def test_a_perfect_score_on_few_rows_is_not_forecast_as_certain():
     X = np.random.default_rng(0).normal(size=(68, 1)) + 100 * y[:, None]
     curve = learning_curve(GaussianNB(), X, y, scoring="balanced_accuracy", n_jobs=1)
     assert curve.score == 1 and curve.forecast(272).ci[0] < 0.99
+
+
+def test_an_error_to_reach_needs_no_minus_sign_and_repeats_are_obeyed():
+    X, _ = blobs(60, 1)
+    options = {"scoring": "rmse", "target_score": 5, "repeats": 1, "n_jobs": 1}
+    curve = learning_curve(LinearRegression(), X[:, :1], X[:, 1], **options)
+    assert curve.target_score.score == -5 and curve.fits.run == 5 * len(curve.points)
+    assert curve.target_score == curve.rows_needed(5) == curve.rows_needed(-5)
+    assert set(curve.to_dict()["baseline"]) == {"name", "score", "ci"}
+
+
+def test_a_validation_curve_gives_a_pair_by_value_or_by_name():
+    X, _ = blobs(60, 1)
+    options = {"parameter": "alpha", "values": [1.0, 1e4], "repeats": 1, "n_jobs": 1}
+    curve = validation_curve(Ridge(), X, X[:, 0], **options)
+    assert curve.fits.run == 10 and curve.pair(1, np.float64(1e4)).verdict == "better"
+    assert curve.pair("alpha=10000.0", 1.0).verdict == "worse"
+    with pytest.raises(InputError, match="alpha=7"):
+        curve.pair(1, 7)

@@ -1,5 +1,7 @@
 import csv
 import json
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from nofluke import InputError, diagnose
 from nofluke.cli.app import run
+from nofluke.diagnosis.advice.steps import _more_data
+from nofluke.diagnosis.estimate import Estimate
 
 QUICK = {"cv": "low-budget", "n_jobs": 1}
 
@@ -65,7 +69,7 @@ def test_a_missed_pattern_is_told_from_hard_rows(tmp_path):
     missed = diagnose(Ridge(), X, 3 * X[:, 0] + 5 * corner + noise / 2, **QUICK).steps[0]
     assert missed.kind == "slice" and "too low" in missed.evidence
     hard = diagnose(Ridge(), X, 3 * X[:, 0] + noise * (0.5 + 4 * corner), **QUICK)
-    assert "rows are hard" in hard.steps[kinds(hard).index("slice")].evidence
+    assert "neither high nor low" in hard.steps[kinds(hard).index("slice")].evidence
     hard.save(tmp_path / "report.html")
 
 
@@ -130,9 +134,36 @@ def test_from_the_command_line_to_a_tally(table, tmp_path, capsys):
         ("--sample", "--mistakes"),
         ("--mistakes m.csv --report m.csv", "same file"),
         ("--target-score 95", "cannot reach"),
+        ("--repeats 0", "repeats must be"),
     ],
 )
 def test_bad_flags(table, flags, message, capsys, monkeypatch):
     monkeypatch.chdir(table.parent)
     assert run(["diagnose", str(table), "--target", "bought", *flags.split()]) == 2
     assert message in " ".join(capsys.readouterr().err.split())
+
+
+def test_a_step_gives_its_gain_before_its_ceiling():
+    result = diagnose(LogisticRegression(C=0.02), *skewed(), **QUICK)
+    step = result.steps[0]
+    assert f"Gain {step.gain:.3f}, at most {step.most_gain:.3f}" in " ".join(repr(result).split())
+
+
+def test_more_rows_are_a_step_only_if_they_help():
+    curve = diagnose(GaussianNB(), *skewed(300), repeats=1, n_jobs=1).curve
+    assert curve.fits.run == 5 * len(curve.points)
+
+    def advice(verdict):
+        gain = Estimate(0.009, (0.001, 0.02))
+        read = replace(curve, more_data=verdict, fit="high_bias", score=0.95, gain=gain)
+        return next(_more_data(SimpleNamespace(curve=read, perfect=1.0)))
+
+    assert advice("unclear").startswith("More rows: it is unclear")
+    assert advice("does_not_help").startswith("More rows: twice as many should bring only")
+    assert "do not cure high bias" in advice("helps").step.evidence
+
+
+def test_help_spells_the_default_models_as_they_are_typed(capsys):
+    assert run(["diagnose", "--help"]) == 0
+    shown = capsys.readouterr().out
+    assert "linear,boosting" in shown and "('linear" not in shown and "--repeats" in shown

@@ -48,7 +48,7 @@ def test_a_tagged_workbook_is_read_back_and_never_overwritten(found, tmp_path):
     with pytest.raises(InputError, match="may hold your tags"):
         found.export(path)
     tally = tally_mistakes(path)
-    counts = [(tag.tag, tag.mistakes) for tag in tally.tags]
+    counts = [(tag.tag, tag.count) for tag in tally.tags]
     assert counts == [("pharmacy", 20), ("phishing", 5), ("cue", 4)]
     assert tally.tags[1].ci == pytest.approx(proportion_confint(5, 20, method="wilson"))
     assert tally.tags[0].gain == pytest.approx(0.5)
@@ -58,7 +58,7 @@ def test_a_tagged_workbook_is_read_back_and_never_overwritten(found, tmp_path):
 def test_tags_can_be_functions_columns_or_values(found):
     rules = {"pills": lambda row: "pills" in row["text"], "old": "tag: old"}
     tally = tally_mistakes(found, {**rules, "half": np.where(np.arange(200) % 2, "odd", None)})
-    got = {tag.tag: (tag.mistakes, tag.share_of_rows) for tag in tally.tags}
+    got = {tag.tag: (tag.count, tag.share_of_rows) for tag in tally.tags}
     assert got == {"z": (40, 1.0), "pills": (29, 0.145), "odd": (20, 0.5)}
     assert "common among all rows too" in tally.answer
 
@@ -118,3 +118,22 @@ def test_bad_input(found, tmp_path):
         tally_mistakes(found, {"kind": ["a", "b"]})
     with pytest.raises(InputError, match="X has 2 rows"):
         find_mistakes([1, 2], ["a", "b", "a"], ["a"] * 3)
+
+
+@pytest.mark.parametrize(
+    ("cells", "warning"),
+    [
+        (["a"] * 27 + ["b"] * 13 + [None] * 31, "31 of 71 mistakes have no tag (the last 31)"),
+        (["a"] * 27 + ["b"] * 13 + [None] * 5, "the last 5"),
+        (["a"] * 27 + [None] * 20 + ["b"] * 13, "20 of 60 mistakes have no tag, which"),
+        (["a"] * 27 + [None] * 5 + ["b"] * 13, None),
+    ],
+)
+def test_an_unfinished_sheet_gives_the_share_among_tagged_rows(cells, warning):
+    tally = tally_mistakes({"tag: kind": cells})
+    among = "Of the 40 tagged, 'kind: a' has 27 (68%)"
+    assert tally.to_dict()["count"] == len(cells)
+    if warning is None:
+        assert not tally.warnings and among not in tally.answer
+    else:
+        assert warning in tally.warnings[0] and among in tally.warnings[0] and among in tally.answer

@@ -127,3 +127,16 @@ def test_bad_input():
         find_slices(X, ["bad"] * 50)
     with pytest.raises(InputError, match="min_rows"):
         find_slices(X, np.ones(50), min_rows=0)
+
+
+def test_a_slice_says_which_rows_it_is_set_against():
+    X, rng = table(2)
+    losses = mistakes(rng, (X["x"] > 1.2) | (X["kind"] == "b"), 0.7)
+    result = find_slices(X, losses)
+    first, *others = (one.mask for one in result.slices)
+    outside, rest = losses[~first].mean(), losses[~np.any([first, *others], axis=0)].mean()
+    assert (
+        f"{outside:.1%} in all other rows and {rest:.1%} in the rows in no slice" in result.answer
+    )
+    assert "the rest" not in " ".join(repr(result).split())
+    assert "no slice" not in find_slices(X, losses, max_slices=1).answer

@@ -25,15 +25,16 @@ def diagnose(
     file: TableFile,
     /,
     *,
-    models: Annotated[tuple[str, ...], Parameter(name=("--models", "--model"))] = (
-        "linear,boosting",
-    ),
+    models: Annotated[
+        tuple[str, ...], Parameter(name=("--models", "--model"), show_default=False)
+    ] = ("linear,boosting",),
     scoring: str = "auto",
     problem: Problem,
     target_score: Annotated[float | None, _Judging] = None,
     margin: Annotated[float | None, _Judging] = None,
     alpha: Annotated[float, _Judging] = 0.05,
     cv: Annotated[str | None, _Judging] = None,
+    repeats: Annotated[int | None, _Judging] = None,
     beta: Annotated[float | None, _Threshold] = None,
     costs: Annotated[str | None, _Threshold] = None,
     min_precision: Annotated[float | None, _Threshold] = None,
@@ -53,17 +54,20 @@ def diagnose(
         The table, or - for standard input.
     models
         Presets, settings (linear:C=0.1) or your own (models.py:name). The first is diagnosed,
-        unless another is shown to be better.
+        unless another is shown to be better. By default linear,boosting.
     scoring
         A scikit-learn metric, such as roc_auc, f1 or r2.
     target_score
-        The score to reach, such as an expert's.
+        The score to reach, such as an expert's. For an error such as rmse, 5 and -5 mean the same.
     margin
-        The least gain in score that matters.
+        The largest difference that does not matter. More rows help if twice as many gain more;
+        for that the default is 0.01, or 1% of the baseline's error in the target's units.
     alpha
         The false-alarm rate that you accept.
     cv
         A number of folds, or low-budget.
+    repeats
+        How often to repeat the folds.
     beta
         Tune the threshold for F-beta.
     costs
@@ -97,13 +101,14 @@ def diagnose(
         data.X,
         data.y,
         scoring=scoring,
-        target=target_score,
+        target_score=target_score,
         margin=margin,
         beta=beta,
         costs=prices,
         min_precision=min_precision,
         max_fpr=max_fpr,
         cv=int(cv) if cv and cv.lstrip("-").isdecimal() else cv,
+        repeats=repeats,
         groups=data.groups,
         time=data.time,
         gap=data.gap,

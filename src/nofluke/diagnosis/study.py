@@ -68,6 +68,7 @@ def begin(
     *,
     scoring: Scoring,
     cv: CrossValidation,
+    repeats: int | None,
     groups: object,
     time: object,
     gap: int,
@@ -85,8 +86,7 @@ def begin(
         X, y, models=models.values(), scoring=scoring, groups=groups, time=time, pos_label=pos_label
     )
     metric, reason = choose_metric(scoring, data.target, models.values(), timed=time is not None)
-    repeats = None
-    if isinstance(cv, int | None) and time is None:
+    if repeats is None and isinstance(cv, int | None) and time is None:
         repeats = 1 + sum(data.rows < rows for rows in _ROWS_OF_FEWER_REPEATS)
     plan = make_plan(data, cv, repeats=repeats, gap=gap, random_state=random_state)
     return Study(models, data, metric, reason, plan, execution, gap, alpha, random_state)

@@ -13,7 +13,7 @@ from nofluke.diagnosis.advice.result import Diagnosis
 from nofluke.diagnosis.advice.steps import advise
 from nofluke.diagnosis.assessment.assessing import assess_predictions
 from nofluke.diagnosis.curves.learning import read_curves
-from nofluke.diagnosis.curves.result import check_target
+from nofluke.diagnosis.curves.result import read_target_score
 from nofluke.diagnosis.curves.subsets import fit_subsets
 from nofluke.diagnosis.mistakes.finding import rank_mistakes
 from nofluke.diagnosis.predictions import Predictions
@@ -46,7 +46,7 @@ def diagnose(
     y: object,
     *,
     scoring: Scoring = "auto",
-    target: float | None = None,
+    target_score: float | None = None,
     margin: float | None = None,
     beta: float | None = None,
     costs: tuple[float, float] | None = None,
@@ -54,6 +54,7 @@ def diagnose(
     max_fpr: float | None = None,
     table: object = None,
     cv: CrossValidation = None,
+    repeats: int | None = None,
     groups: object = None,
     time: object = None,
     gap: int = 0,
@@ -75,13 +76,15 @@ def diagnose(
         The rows and the target.
     scoring : str or callable
         As in `compare`.
-    target, margin : float, optional
+    target_score, margin : float, optional
         As in `learning_curve`: the score to reach, and the least gain that matters.
     beta, costs, min_precision, max_fpr : optional
         The threshold's goal, as in `tune_threshold`. By default `scoring` if a threshold moves
         it, and else F1.
     table : frame, optional
         The rows to slice and to export, in X's order, if X itself is not readable.
+    repeats : int, optional
+        How often to repeat the folds. By default 3 under 2,000 rows, 2 under 30,000, and else 1.
     cv, groups, time, gap, pos_label, alpha, random_state, n_jobs, store, scheduler, progress
         As in `compare`.
 
@@ -96,6 +99,7 @@ def diagnose(
         y,
         scoring=scoring,
         cv=cv,
+        repeats=repeats,
         groups=groups,
         time=time,
         gap=gap,
@@ -104,14 +108,14 @@ def diagnose(
         random_state=random_state,
         execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
     )
-    if target is not None:
-        check_target(target, study.metric.name, study.metric.bounds)
+    if target_score is not None:
+        target_score = read_target_score(target_score, study.metric.name, study.metric.bounds)
     goal, asked = _goal(study, beta, costs, min_precision, max_fpr)
     frame = _readable(X, table, study.data.given_rows)
 
     fits = fit_subsets(study)
     evaluation = evaluate(study.models, study.data, study.plan, fits.whole, study.metric)
-    curves = read_curves(study, fits, evaluation, margin, target)
+    curves = read_curves(study, fits, evaluation, margin, target_score)
     name, lead = _subject(evaluation, rules)
     held_out, given = _held_out(study, fits.whole.records[name])
     threshold = slices = None
@@ -155,7 +159,7 @@ def diagnose(
         positive=study.data.target.positive_label,
         score=found.curve.score,
         ci=found.curve.ci,
-        baseline=evaluation.baseline_estimate(alpha),
+        baseline=found.curve.baseline,
         models=tuple(evaluation.estimate(other, alpha) for other in evaluation.scores),
         assessment=found.assessment,
         threshold=threshold,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nofluke.diagnosis.advice.findings import Findings, lean, threshold_gain
 from nofluke.diagnosis.advice.result import Basis, Kind, Step
-from nofluke.diagnosis.curves.words import reach_sentence
+from nofluke.diagnosis.curves.words import ROWS_AND_BIAS, reach_sentence
 from nofluke.diagnosis.estimate import with_interval
 from nofluke.diagnosis.slices.result import Slice
 from nofluke.diagnosis.slices.view import ERROR_RATE, contrast
@@ -92,8 +92,9 @@ def _checks(found: Findings) -> _Advice:
             yield _Ranked(_FIRST, 2, _step("leak", action, warning, "check", curve.scoring))
     if not found.has_signal:
         evidence = (
-            f"{found.name} is not shown to beat the baseline's {number(curve.baseline).text}: it "
-            "has found no pattern that these rows can confirm."
+            f"{found.name} is not shown to beat the baseline's "
+            f"{number(curve.baseline.score).text}: "
+            "it has found no pattern that these rows can confirm."
         )
         action = "Look for features that carry a signal, or try another kind of model."
         most = found.perfect - curve.score
@@ -153,21 +154,23 @@ def _threshold(found: Findings) -> _Advice:
 def _more_data(found: Findings) -> _Advice:
     curve, gain = found.curve, found.curve.gain
     change = f"{with_interval(gain.value, gain.ci, signed=True)} in {curve.scoring}"
-    reach = "" if curve.target is None else f" {reach_sentence(curve.target)}"
+    reach = "" if curve.target_score is None else f" {reach_sentence(curve.target_score)}"
     worth = _share(gain.value, curve.score, found.perfect)
     # Near a perfect score, a gain under the margin can still be much of the error that is left.
     relative = gain.ci[0] > 0 and worth >= 5 * _WORTHWHILE
-    if curve.more_data == "helps" or (curve.more_data == "unclear" and relative):
-        tier, action = _SHOWN, "Get more rows."
-    elif curve.more_data == "unclear" and gain.value >= curve.margin / 2:
-        tier, action = _LAST, "Get more rows, if they are cheap."
-    else:
-        small = f", though that is {worth:.0%} of the error left" * relative
-        yield f"More rows: twice as many should bring only {change}{small}.{reach}"
+    if curve.more_data != "helps":
+        left = f", which is {worth:.0%} of the error left" * relative
+        if curve.more_data == "unclear":
+            outlook = "it is unclear whether they would help. Twice as many might bring"
+        else:
+            outlook = "twice as many should bring only"
+        yield f"More rows: {outlook} {change}{left}.{reach}"
         return
+    action = "Get more rows."
     evidence = f"Twice the {curve.rows:,} rows should bring {change}.{reach}"
+    evidence += f" {ROWS_AND_BIAS}" * (curve.fit in ("high_bias", "both"))
     step = _step("more_data", action, evidence, "forecast", curve.scoring, gain.ci[1], gain.value)
-    yield _Ranked(tier, worth, step)
+    yield _Ranked(_SHOWN, worth, step)
 
 
 def _slices(found: Findings) -> _Advice:
@@ -193,7 +196,7 @@ def _slice_action(found: Findings, one: Slice) -> tuple[str, str]:
         return f"Study the rows where {one.rule}.", ""
     if not off:
         action = f"Find a feature that tells apart the rows where {one.rule}."
-        return action, " The model shows no bias there, so the rows are hard to predict."
+        return action, " Predictions there run neither high nor low, so the rows are hard."
     what = (
         "Predictions there are"
         if target.is_regression
@@ -224,9 +227,9 @@ def _fit(found: Findings) -> _Advice:
     curve, last = found.curve, found.curve.points[-1]
     seen = number(last.training_score).text
     if curve.fit in ("high_bias", "both") and found.has_signal:
-        aim = found.perfect if curve.target is None else curve.target.target
+        aim = found.perfect if curve.target_score is None else curve.target_score.score
         evidence = f"High bias: even on its training rows {found.name} reaches only {seen}."
-        evidence += " Some of what is left may be noise." * (curve.target is None)
+        evidence += " Some of what is left may be noise." * (curve.target_score is None)
         tried = found.lead is not None and found.lead.verdict != "better"
         action = "Find more telling features" + ("." if tried else ", or a more flexible model.")
         most = aim - last.training_score

@@ -25,7 +25,7 @@ _POOLED = (
 def answer(curve: LearningCurve, steps: Sequence[Step]) -> str:
     standing = (
         f"{curve.model} scores {with_interval(curve.score, curve.ci)} in {curve.scoring}, against "
-        f"{number(curve.baseline).text} for doing nothing."
+        f"{number(curve.baseline.score).text} for doing nothing."
     )
     if not steps:
         return f"{standing} These rows show nothing left to improve."
@@ -35,10 +35,13 @@ def answer(curve: LearningCurve, steps: Sequence[Step]) -> str:
 def _item(step: Step) -> str:
     if not math.isfinite(step.most_gain) or step.most_gain <= 0:
         return f"{step.action} {step.evidence}"
-    amount = f"{number(step.most_gain).text} in {step.measure}"
+    most, unit = number(step.most_gain).text, "in"
     if step.measure == slices_view.ERROR_RATE:
-        amount = f"{number(100 * step.most_gain, 2).text} points of {step.measure}"
-    return f"{step.action} {step.evidence} Most to gain: {amount}."
+        most, unit = number(100 * step.most_gain, 2).text, "points of"
+    gain = f"Gain at most {most} {unit} {step.measure}."
+    if math.isfinite(step.gain):
+        gain = f"Gain {number(step.gain).text}, at most {most}, in {step.measure}."
+    return f"{step.action} {step.evidence} {gain}"
 
 
 def blocks(result: Diagnosis) -> list[Block]:

@@ -6,7 +6,13 @@ import numpy as np
 from scipy import special
 
 from nofluke.diagnosis import confusion
-from nofluke.diagnosis.assessment.result import Band, Calibration, ClassScores, Measure
+from nofluke.diagnosis.assessment.result import (
+    Band,
+    Calibration,
+    ClassMeasure,
+    ClassScores,
+    Measure,
+)
 from nofluke.diagnosis.confusion import Cells, Confusion
 from nofluke.diagnosis.estimate import Estimate, mean_of, share_of
 from nofluke.diagnosis.predictions import Predictions
@@ -63,7 +69,8 @@ def by_class(held_out: Predictions, alpha: float, seed: int) -> tuple[ClassScore
         baseline = Cells(*np.array(plain, dtype=float))
         rates = (confusion.precision, confusion.recall, confusion.f_beta)
         scores = [
-            Measure(cells.value(r), cells.interval(r, alpha), float(r(baseline))) for r in rates
+            ClassMeasure(cells.value(r), cells.interval(r, alpha), float(r(baseline)))
+            for r in rates
         ]
         found.append(ClassScores(target.label(code), count, *scores))
     return tuple(found)

@@ -22,12 +22,19 @@ class Measure:
 
 
 @dataclass(frozen=True)
+class ClassMeasure(Estimate):
+    """One class's precision, recall or F1, beside the `baseline` of doing nothing."""
+
+    baseline: float
+
+
+@dataclass(frozen=True)
 class ClassScores:
     label: Label
     rows: int
-    precision: Measure
-    recall: Measure
-    f1: Measure
+    precision: ClassMeasure
+    recall: ClassMeasure
+    f1: ClassMeasure
 
 
 @dataclass(frozen=True)

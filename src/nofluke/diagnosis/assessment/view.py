@@ -3,7 +3,7 @@
 import numpy as np
 
 from nofluke.diagnosis.assessment.charts import charts
-from nofluke.diagnosis.assessment.result import Assessment, Measure
+from nofluke.diagnosis.assessment.result import Assessment, ClassMeasure, Measure
 from nofluke.diagnosis.estimate import with_interval
 from nofluke.report.blocks import Answer, Block, Cell, Grid, Text, Warnings
 from nofluke.report.cells import interval_header, number, span
@@ -14,9 +14,12 @@ _UNEVEN = 2.0
 
 
 def _percent(share: float, other: float) -> str:
-    """With enough digits to tell it from `other`."""
-    digits = next((n for n in (1, 2, 3) if f"{share:.{n}%}" != f"{other:.{n}%}"), 1)
-    return f"{share:.{digits}%}"
+    """Rounded as in the tables, with more digits if it would look like `other`."""
+    digits = next((n for n in (3, 4, 5) if round(share, n) != round(other, n)), 3)
+    if round(share, digits) == 1:
+        digits = max(digits, len(number(share).text) - len("0."))
+    # Multiplying by 100 first would send a tie such as 0.8225 the other way.
+    return f"{round(float(share), digits):.{digits - 2}%}"
 
 
 def answer(result: Assessment) -> str:
@@ -34,16 +37,16 @@ def answer(result: Assessment) -> str:
         f"predicting {majority!r} gives {_percent(accuracy.baseline, accuracy.score)}."
     )
     if target.positive is None:
-        weakest = min(result.classes, key=lambda one: one.recall.score)
+        weakest = min(result.classes, key=lambda one: one.recall.value)
         return (
-            f"{text} The weakest class is {weakest.label!r}, with {weakest.recall.score:.0%} found."
+            f"{text} The weakest class is {weakest.label!r}, with {weakest.recall.value:.0%} found."
         )
     own = result.classes[target.positive]
-    if np.isnan(own.precision.score):
+    if np.isnan(own.precision.value):
         return f"{text} The model never predicts {own.label!r}."
     return (
-        f"{text} It finds {own.recall.score:.0%} of the {own.label!r} rows, and is right "
-        f"{own.precision.score:.0%} of the time that it says so."
+        f"{text} It finds {own.recall.value:.0%} of the {own.label!r} rows, and is right "
+        f"{own.precision.value:.0%} of the time that it says so."
     )
 
 
@@ -77,8 +80,9 @@ def blocks(result: Assessment) -> list[Block]:
     return [Answer(result.answer), *evidence(result), Warnings(result.warnings)]
 
 
-def _cells(measure: Measure) -> list[Cell]:
-    return [number(measure.score), span(measure.ci), number(measure.baseline)]
+def _cells(measure: Measure | ClassMeasure) -> list[Cell]:
+    value = measure.score if isinstance(measure, Measure) else measure.value
+    return [number(value), span(measure.ci), number(measure.baseline)]
 
 
 def evidence(result: Assessment, *, detail: bool = False) -> list[Block]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from nofluke.diagnosis.curves import words
 from nofluke.diagnosis.curves.reading import read_curve, scores_by_size
-from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves, check_target
+from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves, read_target_score
 from nofluke.diagnosis.curves.subsets import SubsetFits, fit_subsets
 from nofluke.diagnosis.estimate import Estimate
 from nofluke.diagnosis.study import Study, begin, is_several
@@ -29,10 +29,11 @@ def learning_curve(
     y: object,
     *,
     scoring: Scoring = "auto",
-    target: float | None = None,
+    target_score: float | None = None,
     margin: float | None = None,
     sizes: Sequence[float] | None = None,
     cv: CrossValidation = None,
+    repeats: int | None = None,
     groups: object = None,
     time: object = None,
     gap: int = 0,
@@ -54,13 +55,16 @@ def learning_curve(
         The rows and the target.
     scoring : str or callable
         As in `compare`.
-    target : float, optional
-        The score to reach, such as an expert's. Bias and variance are judged against it.
+    target_score : float, optional
+        The score to reach, such as an expert's. Bias and variance are judged against it. For a
+        negated error such as RMSE, 5 and -5 mean the same.
     margin : float, optional
         The least gain a doubling that counts as help. By default 0.01, or 1% of the baseline's
         error for an error in the target's own units.
     sizes : sequence of float, optional
         Shares of the training rows to fit on. By default 1/16, 1/8, 1/4, 1/2 and 1.
+    repeats : int, optional
+        How often to repeat the folds. By default 3 under 2,000 rows, 2 under 30,000, and else 1.
     cv, groups, time, gap, pos_label, alpha, random_state
         As in `compare`. Subsets grow group by group, or back from the latest rows.
     n_jobs, store, scheduler, progress
@@ -78,6 +82,7 @@ def learning_curve(
         y,
         scoring=scoring,
         cv=cv,
+        repeats=repeats,
         groups=groups,
         time=time,
         gap=gap,
@@ -86,11 +91,11 @@ def learning_curve(
         random_state=random_state,
         execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
     )
-    if target is not None:
-        check_target(target, study.metric.name, study.metric.bounds)
+    if target_score is not None:
+        target_score = read_target_score(target_score, study.metric.name, study.metric.bounds)
     fits = fit_subsets(study, shares)
     evaluation = evaluate(study.models, study.data, study.plan, fits.whole, study.metric)
-    curves = read_curves(study, fits, evaluation, margin, target)
+    curves = read_curves(study, fits, evaluation, margin, target_score)
     if is_several(model):
         return curves._warn()
     return replace(curves.curves[0], warnings=curves.warnings)._warn()
@@ -101,10 +106,12 @@ def read_curves(
     fits: SubsetFits,
     evaluation: Evaluation,
     margin: float | None,
-    target: float | None,
+    target_score: float | None,
 ) -> LearningCurves:
     names = sorted(evaluation.scores, key=lambda name: -evaluation.scores[name].mean)
-    curves = tuple(read_curve(study, fits, evaluation, name, margin, target) for name in names)
+    curves = tuple(
+        read_curve(study, fits, evaluation, name, margin, target_score) for name in names
+    )
     answer, trade = curves[0].answer, None
     matters_more: Literal["data", "algorithm", "unclear"] = "unclear"
     if len(names) > 1:

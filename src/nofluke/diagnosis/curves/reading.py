@@ -42,7 +42,7 @@ def read_curve(
     evaluation: Evaluation,
     name: str,
     margin: float | None,
-    target: float | None,
+    target_score: float | None,
 ) -> LearningCurve:
     records, rows, alpha = fits.records[name], study.data.rows, study.alpha
     scores = scores_by_size(evaluation, fits, name)
@@ -58,10 +58,10 @@ def read_curve(
     gap = Estimate(
         *mean_over_splits(study, training_scores(study, records[-1]) - scores[-1].by_split)
     )
-    baseline = evaluation.baseline.mean
+    baseline = evaluation.baseline_estimate(alpha)
     more_data = _more_data(gain, margin)
-    fit = _fit(points[-1], gap, margin, target, baseline, study.metric.bounds[1])
-    needed = None if target is None else forecaster.rows_for(target)
+    fit = _fit(points[-1], gap, margin, target_score, baseline.score, study.metric.bounds[1])
+    needed = None if target_score is None else forecaster.rows_for(target_score)
     return LearningCurve(
         answer=words.curve_answer(more_data, gain, margin, study.metric.name, needed),
         model=name,
@@ -78,7 +78,7 @@ def read_curve(
         fit=fit,
         gap=gap,
         forecasts=tuple(forecaster.at(multiple * rows) for multiple in _MULTIPLES),
-        target=needed,
+        target_score=needed,
         alpha=alpha,
         fits=fits.whole.counts,
         warnings=tuple(_cautions(study, evaluation, name, more_data)),
@@ -115,20 +115,20 @@ def _fit(
     last: SizePoint,
     gap: Estimate,
     margin: float,
-    target: float | None,
+    target_score: float | None,
     baseline: float,
     perfect: float,
 ) -> Fit:
     if math.isnan(gap.value):
         return "unknown"
     variance = gap.ci[0] > 0 and gap.value >= 2 * margin
-    if target is None:
+    if target_score is None:
         left = perfect - last.training_score
         bias = math.isfinite(left) and left > _POOR_FIT * (perfect - baseline)
-    elif last.score >= target:
+    elif last.score >= target_score:
         return "neither"
     else:
-        bias = last.training_score < target
+        bias = last.training_score < target_score
         variance = variance or not bias
     if bias:
         return "both" if variance else "high_bias"

@@ -14,7 +14,8 @@ from nofluke.diagnosis.curves.points import SizePoint, ValuePoint
 from nofluke.diagnosis.estimate import Estimate
 from nofluke.errors import InputError, NoflukeWarning, unknown_name
 from nofluke.fitting.run import FitCounts
-from nofluke.inference.verdicts import Pair
+from nofluke.inference.evaluation import Estimate as NamedScore
+from nofluke.inference.verdicts import Pair, find_pair
 from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
@@ -39,9 +40,12 @@ class Forecast:
 
 @dataclass(frozen=True)
 class RowsNeeded:
-    """The training rows that would reach `target`; infinite beyond 100 times those at hand."""
+    """The training `rows` that would reach `score`, with their interval `ci`.
 
-    target: float
+    A count is infinite beyond 100 times the rows at hand.
+    """
+
+    score: float
     reach: Reach
     rows: float
     ci: Interval
@@ -74,15 +78,19 @@ class Forecaster:
         return RowsNeeded(target, reach, rows, (least, most))
 
 
-def check_target(target: object, scoring: str, bounds: Interval) -> None:
-    if not isinstance(target, Real) or not math.isfinite(target):
-        raise InputError(f"The target score must be a number, such as 0.9; got {target!r}.")
-    if not bounds[0] <= float(target) <= bounds[1]:
-        remedy = "Errors are negated, so that higher is better: give a negative number."
+def read_target_score(given: object, scoring: str, bounds: Interval) -> float:
+    """The score to reach. A negated error is never positive, so there 5 can only mean -5."""
+    if not isinstance(given, Real) or not math.isfinite(given):
+        raise InputError(f"The target score must be a number, such as 0.9; got {given!r}.")
+    score = float(given)
+    if bounds[1] == 0 < score:
+        score = -score
+    if not bounds[0] <= score <= bounds[1]:
         raise InputError(
             f"{scoring} lies between {bounds[0]:g} and {bounds[1]:g}, so it cannot reach "
-            f"{target}. {remedy if bounds[1] == 0 else 'Give a target score in that range.'}"
+            f"{score:g}. Give a target score in that range."
         )
+    return score
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -103,7 +111,7 @@ class LearningCurve(Result):
     positive: Label | None
     score: float
     ci: Interval
-    baseline: float
+    baseline: NamedScore
     points: tuple[SizePoint, ...]
     more_data: MoreData
     gain: Estimate
@@ -111,7 +119,7 @@ class LearningCurve(Result):
     fit: Fit
     gap: Estimate
     forecasts: tuple[Forecast, ...]
-    target: RowsNeeded | None
+    target_score: RowsNeeded | None
     alpha: float
     fits: FitCounts
     _forecaster: Forecaster
@@ -131,10 +139,11 @@ class LearningCurve(Result):
             warnings.warn(message, NoflukeWarning, stacklevel=2)
         return self._forecaster.at(n_rows)
 
-    def rows_needed(self, target: float) -> RowsNeeded:
-        """The training rows that would reach the score `target`, or that it is out of reach."""
-        check_target(target, self.scoring, self._bounds)
-        return self._forecaster.rows_for(target)
+    def rows_needed(self, target_score: float) -> RowsNeeded:
+        """The training rows that would reach `target_score`, or that it is out of reach."""
+        return self._forecaster.rows_for(
+            read_target_score(target_score, self.scoring, self._bounds)
+        )
 
     def _blocks(self) -> Sequence[Block]:
         from nofluke.diagnosis.curves.view import curve_blocks
@@ -196,6 +205,20 @@ class ValidationCurve(Result):
     fits: FitCounts
     _verdicts: tuple[str, ...]
     _facts: tuple[tuple[str, str], ...]
+
+    def pair(self, a: object, b: object) -> Pair:
+        """The verdict on the value `a` against `b`. A name such as 'C=0.1' will do too."""
+        return find_pair(self.pairs, self._name(a), self._name(b))
+
+    def _name(self, value: object) -> str:
+        value = value.item() if isinstance(value, np.generic) else value
+        names = {f"{self.parameter}={point.value!r}": point.value for point in self.points}
+        if isinstance(value, str) and value in names:
+            return value
+        # 1 and 1.0 can be two settings, as in max_features, so an exact match comes first.
+        name = f"{self.parameter}={value!r}"
+        equal = (other for other, tried in names.items() if tried == value)
+        return name if name in names else next(equal, name)
 
     def _blocks(self) -> Sequence[Block]:
         from nofluke.diagnosis.curves.view import validation_blocks

@@ -31,6 +31,7 @@ def validation_curve(
     margin: float | None = None,
     correction: str = "holm",
     cv: CrossValidation = None,
+    repeats: int | None = None,
     groups: object = None,
     time: object = None,
     gap: int = 0,
@@ -53,6 +54,8 @@ def validation_curve(
         As in ``set_params``. In a pipeline, ``"C"`` will do if only one step has it.
     values : iterable
         Two or more values to try.
+    repeats : int, optional
+        How often to repeat the folds. By default 3 under 2,000 rows, 2 under 30,000, and else 1.
     scoring, margin, correction, cv, groups, time, gap, pos_label, alpha, random_state
         As in `compare`.
     n_jobs, store, scheduler, progress
@@ -70,6 +73,7 @@ def validation_curve(
         y,
         scoring=scoring,
         cv=cv,
+        repeats=repeats,
         groups=groups,
         time=time,
         gap=gap,

@@ -43,7 +43,7 @@ def evidence(curve: LearningCurve, *, detail: bool = False) -> list[Block]:
             f"{curve.scoring} by training size",
             ["Rows", "Training", "Held out", interval],
             [[point.rows, *_cells(point)] for point in curve.points],
-            note=f"The baseline scores {number(curve.baseline).text}.",
+            note=f"The baseline scores {number(curve.baseline.score).text}.",
             detail=detail,
         ),
         Grid(
@@ -126,8 +126,10 @@ def _draw_both(axes: "Axes", x: Sequence[float], points: Sequence[Point]) -> Non
 
 
 def _finish(axes: "Axes", curve: LearningCurve) -> None:
-    if curve.target is not None:
-        axes.axhline(curve.target.target, color=GREEN, linewidth=1, linestyle=":", label="target")
+    if curve.target_score is not None:
+        axes.axhline(
+            curve.target_score.score, color=GREEN, linewidth=1, linestyle=":", label="target score"
+        )
     axes.set_xscale("log")
     axes.set_xlabel("Training rows")
     axes.set_ylabel(curve.scoring)

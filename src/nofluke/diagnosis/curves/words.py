@@ -24,6 +24,9 @@ _FITS = {
     "both": "High bias and high variance",
     "neither": "Neither high bias nor high variance",
 }
+ROWS_AND_BIAS = (
+    "More rows lift the held-out score toward the training score; they do not cure high bias."
+)
 
 
 def spell(value: object) -> str:
@@ -45,7 +48,7 @@ def curve_answer(
 
 
 def reach_sentence(needed: RowsNeeded) -> str:
-    target, (least, most) = f"The target of {needed.target:g}", needed.ci
+    target, (least, most) = f"The target score of {needed.score:g}", needed.ci
     if needed.reach == "out_of_reach":
         return f"{target} is out of reach, even with {HORIZON} times the rows."
     if needed.reach == "unclear":
@@ -65,10 +68,12 @@ def fit_sentence(curve: LearningCurve) -> str:
     parts = [f"{_FITS[curve.fit]}: {seen} on the training rows and {held_out} on held-out rows."]
     if curve.fit in ("high_bias", "both"):
         parts.append("It cannot fit even the rows that it saw, so add features or capacity.")
-        if curve.target is None:
+        if curve.more_data == "helps":
+            parts.append(ROWS_AND_BIAS)
+        if curve.target_score is None:
             parts.append("The rest may be noise that no model removes; a target score would tell.")
     if curve.fit in ("high_variance", "both"):
-        remedy = "regularise" if curve.more_data == "does_not_help" else "add rows or regularise"
+        remedy = "add rows or regularise" if curve.more_data == "helps" else "regularise"
         parts.append(f"It learns much that does not carry over, so {remedy}.")
     return " ".join(parts)
 

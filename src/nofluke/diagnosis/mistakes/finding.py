@@ -112,5 +112,7 @@ def _answer(held_out: Predictions, mistakes: int, suspects: int) -> str:
         answer = f"The worst {len(tenth):,} of {len(losses):,} rows hold "
         answer += f"{tenth.sum() / losses.sum():.0%} of the absolute error."
     else:
-        answer = f"{count(mistakes, 'mistake')} in {len(losses):,} rows ({losses.mean():.1%})."
+        # The complement of the accuracy as it is shown, so that the two add up.
+        rate = 1 - round(float(np.mean(losses == 0)), 3)
+        answer = f"{count(mistakes, 'mistake')} in {len(losses):,} rows ({rate:.1%})."
     return f"{answer} {count(suspects, 'label')} may be wrong." if suspects else answer

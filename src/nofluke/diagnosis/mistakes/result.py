@@ -98,7 +98,7 @@ class TagCount:
 
     family: str
     tag: str
-    mistakes: int
+    count: int
     share: float
     ci: Interval
     gain: float
@@ -113,7 +113,7 @@ class Tally(Result):
 
     answer: str
     tags: tuple[TagCount, ...]
-    mistakes: int
+    count: int
     untagged: int
     alpha: float
 

@@ -21,6 +21,9 @@ from nofluke.tables import Table, read_table
 from nofluke.tables.frames import as_frame
 
 _MOST_TAGS = 1000
+# A sheet looks unfinished with this share untagged, or with this many untagged rows at its end.
+_MUCH_UNTAGGED = 0.25
+_UNTAGGED_TAIL = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,7 @@ def tally_mistakes(
             TagCount(
                 family=family,
                 tag=tag,
-                mistakes=int(mask[wrong].sum()),
+                count=int(mask[wrong].sum()),
                 share=share.value,
                 ci=share.ci,
                 gain=math.nan if rows.weights is None else float(weights[mask].sum()),
@@ -90,11 +93,15 @@ def tally_mistakes(
             )
         )
     counts.sort(key=lambda one: (-one.share, one.family, one.tag))
-    untagged = int((wrong & ~np.any(list(masks.values()), axis=0)).sum())
-    if rows.is_sheet and untagged > wrong.sum() / 2:
+    tagged = np.any(list(masks.values()), axis=0)[wrong]
+    weighted, among = bool(np.ptp(weights[wrong])), ""
+    if rows.is_sheet and (unfinished := _unfinished(tagged)):
+        top = counts[0]
+        top_share = float(top.share * weights[wrong].sum() / weights[wrong][tagged].sum())
+        among = view.among_tagged(top, int(tagged.sum()), top_share, weighted)
         warnings.append(
-            f"{untagged:,} of {wrong.sum():,} mistakes have no tag, which lowers every share. "
-            "Delete the rows that you did not review."
+            f"{unfinished}, which lowers every share. {among} Delete the rows that you did not "
+            "review."
         )
     ordered = [masks[one.family, one.tag][wrong] for one in counts]
     rivals = [
@@ -104,13 +111,22 @@ def tally_mistakes(
         if not _leads(ordered[0], mask, weights[wrong], units, alpha)
     ]
     return Tally(
-        answer=view.tally_answer(counts[0], rivals, int(wrong.sum()), bool(np.ptp(weights[wrong]))),
+        answer=view.tally_answer(counts[0], rivals, int(wrong.sum()), weighted, among),
         tags=tuple(counts),
-        mistakes=int(wrong.sum()),
-        untagged=untagged,
+        count=int(wrong.sum()),
+        untagged=int((~tagged).sum()),
         alpha=alpha,
         warnings=tuple(warnings),
     )._warn()
+
+
+def _unfinished(tagged: Bools) -> str:
+    """Why the tagging looks unfinished; empty if it does not."""
+    untagged, tail = int((~tagged).sum()), int(tagged[::-1].argmax())
+    text = f"{untagged:,} of {len(tagged):,} mistakes have no tag"
+    if tail >= _UNTAGGED_TAIL:
+        return f"{text} ({'among them ' * (tail < untagged)}the last {tail:,})"
+    return text if untagged >= _MUCH_UNTAGGED * len(tagged) else ""
 
 
 def _leads(one: Bools, other: Bools, weights: Floats, units: Ints | None, alpha: float) -> bool:

@@ -45,11 +45,22 @@ def _name(tag: TagCount) -> str:
     return tag.tag if tag.tag == tag.family else f"{tag.family}: {tag.tag}"
 
 
-def tally_answer(top: TagCount, rivals: Sequence[str], mistakes: int, weighted: bool) -> str:
+def among_tagged(top: TagCount, tagged: int, share: float, weighted: bool) -> str:
+    return (
+        f"Of the {tagged:,} tagged, {_name(top)!r} has {top.count:,} "
+        f"({share:.0%}{' of their error' * weighted})."
+    )
+
+
+def tally_answer(
+    top: TagCount, rivals: Sequence[str], mistakes: int, weighted: bool, among: str
+) -> str:
     part = f"{top.share:.0%}{' of their error' * weighted}, {top.ci[0]:.0%} to {top.ci[1]:.0%}"
     parts = [
-        f"Work on {_name(top)!r} first: {top.mistakes:,} of {count(mistakes, 'mistake')} ({part})."
+        f"Work on {_name(top)!r} first: {top.count:,} of {count(mistakes, 'mistake')} ({part})."
     ]
+    if among:
+        parts.append(among)
     if not math.isnan(top.gain):
         parts.append(f"Mending those would remove {top.gain:.0%} of all the error.")
     if top.share_of_rows >= top.ci[0]:
@@ -84,13 +95,13 @@ def _tally_grid(title: str, tags: Sequence[TagCount], result: Tally, *, detail: 
     rows: list[list[Cell]] = [
         [
             _name(tag),
-            tag.mistakes,
+            tag.count,
             percent(tag.share, 0),
             Span(*tag.ci, f"{tag.ci[0]:.0%} to {tag.ci[1]:.0%}"),
         ]
         for tag in tags
     ]
-    note = f"A mistake can have several tags; {result.untagged:,} of {result.mistakes:,} have none."
+    note = f"A mistake can have several tags; {result.untagged:,} of {result.count:,} have none."
     if not math.isnan(tags[0].share_of_rows):
         columns.append("Of all rows")
         rows = [[*row, percent(tag.share_of_rows)] for row, tag in zip(rows, tags, strict=True)]

@@ -119,6 +119,7 @@ def _describe(
                 p_adjusted=math.exp(-candidate.strength),
                 similar=tuple(map(search.rule, finding.similar)),
                 _mask=mask,
+                _outside_loss=float(losses[~mask].mean()),
             )
         )
         counted |= mask

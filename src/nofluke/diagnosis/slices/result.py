@@ -10,9 +10,10 @@ from nofluke.stats.arrays import Bools, Interval
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Slice:
-    """Rows that a rule picks out, whose mean `loss` is above that of the rest.
+    """Rows that a rule picks out, whose mean `loss` is above that of the other rows.
 
-    `gain` is how far the mean loss of all rows would fall if these rows did as well as the rest.
+    `rest_loss` is the mean loss of the rows in no slice, and `gain` is how far the mean loss of
+    all rows would fall if these rows did as well as those.
     A row counts toward the first slice that holds it, so gains add up. `similar` has the rules
     that were merged into this one.
     """
@@ -28,6 +29,7 @@ class Slice:
     p_adjusted: float
     similar: tuple[str, ...]
     _mask: Bools
+    _outside_loss: float
 
     @property
     def mask(self) -> Bools:

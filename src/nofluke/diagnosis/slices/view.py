@@ -15,8 +15,12 @@ def amount(loss: float, name: str) -> Number:
 
 
 def contrast(found: Slice, name: str) -> str:
-    inside, outside = (amount(loss, name).text for loss in (found.loss, found.rest_loss))
-    return f"{name} is {inside} in {cells.count(found.rows, 'row')}, against {outside} in the rest"
+    inside, outside, rest = (
+        amount(loss, name).text for loss in (found.loss, found._outside_loss, found.rest_loss)
+    )
+    rows = cells.count(found.rows, "row")
+    text = f"{name} is {inside} in {rows}, against {outside} in all other rows"
+    return text if rest == outside else f"{text} and {rest} in the rows in no slice"
 
 
 def answer(slices: Sequence[Slice], searched: int, name: str) -> str:
@@ -64,17 +68,19 @@ def evidence(result: Slices) -> list[Block]:
                 for one in slices
             ],
             note=(
-                f"The rest: {amount(rest, name).text}. Gain is the fall in the overall {name} of "
-                f"{amount(result.loss, name).text} if the slice did as well as the rest. Take it "
-                "as a ceiling, since the search picks the slices that look worst. Where slices "
-                "overlap, a row adds to the gain of the first."
+                f"Rows in no slice: {amount(rest, name).text}. Gain is the fall in the overall "
+                f"{name} of {amount(result.loss, name).text} if the slice did as well as those "
+                "rows. Take it as a ceiling, since the search picks the slices that look worst. "
+                "Where slices overlap, a row adds to the gain of the first."
             ),
         ),
         *([Items(merged, detail=True)] if merged else []),
         Chart(
             f"The {name} of each slice",
             lambda axes: draw_intervals(axes, intervals, label=name.capitalize(), reference=rest),
-            caption=f"With {cells.interval_header(result.alpha)}s. The line marks the rest.",
+            caption=(
+                f"With {cells.interval_header(result.alpha)}s. The line marks the rows in no slice."
+            ),
             height=rows_height(len(slices)),
         ),
     ]
