@@ -100,6 +100,10 @@ def test_a_table_trains_and_is_scored(spam, table, tmp_path, labels, flags):
         ("learn --model {model} --ham {table} --report {model}/model.json", "own folder"),
         ("score --model {model}", "Name the mail"),
         ("score --model {new} {table}", "no spam model"),
+        ("score --model {model} {table}", "Use --table"),
+        ("train --model {new} --ham {table} --spam {table}", "Use --table"),
+        ("check --model {model} --spam {table}", "Use --table"),
+        ("explain --model {model} {table}:2", "standard input"),
         ("study --table {table} --pos-label b --kinds {table}", "TOML"),
     ],
 )
@@ -108,6 +112,11 @@ def test_bad_input_exits_2(spam, table, trained, tmp_path, line, naming):
     status, out, error = spam(*arguments)
     assert (status, out) == (2, "")
     assert naming in " ".join(error.split())
+
+
+@pytest.mark.parametrize(("name", "argument"), [("score", "[PATHS...]"), ("explain", "[PATH]")])
+def test_help_names_the_argument(spam, name, argument):
+    assert f"spam {name} --model PATH [OPTIONS] {argument}\n" in spam(name, "--help")[1]
 
 
 def test_help_lists_filter_and_loads_no_scikit_learn():

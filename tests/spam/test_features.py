@@ -6,7 +6,7 @@ from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
 
 from nofluke import InputError
-from nofluke.spam import GROUPS, MailVectorizer, parse_message
+from nofluke.spam import FEATURE_GROUPS, MailVectorizer, parse_message
 from nofluke.spam.runtime.features import Features, choose_features, group_of
 
 HTML = "Content-Type: text/html\n\n"
@@ -127,7 +127,7 @@ def test_cues(raw, token):
     assert token in tokens(raw)
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", FEATURE_GROUPS)
 def test_each_group_can_be_switched_off(group):
     raw = "From: a@b.example\nSubject: Hi!\n" + HTML + "v1agra <a href=http://c.example>here</a>"
     rest = choose_features(group, stem=False).tokens(parse_message(raw))
@@ -155,7 +155,7 @@ def test_the_vectorizer_works_in_a_pipeline(mail):
     ("options", "X", "naming"),
     [
         ({"without": "link"}, ["a"], "Did you mean 'links'"),
-        ({"without": GROUPS}, ["a"], "at least one"),
+        ({"without": FEATURE_GROUPS}, ["a"], "at least one"),
         ({"vocabulary": 0}, ["a"], "vocabulary"),
         ({}, "one text", "list"),
         ({}, ["one", "two"], "more mail"),

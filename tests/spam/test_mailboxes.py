@@ -17,6 +17,16 @@ def sources(path, root):
     return [mail.source.removeprefix(f"{root}/") for mail in read_mail(path)]
 
 
+@pytest.mark.parametrize("ending", ["csv", "TSV", "xlsx", "parquet", "jsonl", "csv.gz"])
+def test_a_table_is_refused_only_when_it_is_named(tmp_path, ending):
+    folder = tmp_path / f"folder.{ending}"
+    folder.mkdir()
+    (folder / f"sms.{ending}").write_text("label,text\nham,hello\n")
+    with pytest.raises(InputError, match="--table"):
+        read_mail(folder / f"sms.{ending}")
+    assert sources(folder, folder) == [f"sms.{ending}"]
+
+
 def test_a_body_line_does_not_split_an_mbox(tmp_path):
     body = (
         b"Subject: s\n\nHi\n\nFrom here on it is easy.\nNote: yes\n\nFrom Mon at 9:30 on\nwe go\n\n"

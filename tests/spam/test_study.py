@@ -1,14 +1,17 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
 from nofluke import InputError
+from nofluke.report.plots import IntervalRow
 from nofluke.spam import SpamFilter, study, train
 from nofluke.spam.runtime.features import choose_features
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.tags import KindRules
 from nofluke.spam.studying.trials import _effective
+from nofluke.spam.studying.view import _margin_caption
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 QUICK = {"n_jobs": 1, "progress": False}
@@ -32,8 +35,8 @@ def test_drift_is_measured_and_warned_of(drifting):
 
 def test_mistakes_are_tallied_by_the_users_kinds(drifting):
     missed = [one for one in drifting.mistakes if one.spam]
-    assert drifting.missed_spam.mistakes == len(missed)
-    counts = {tag.tag: tag.mistakes for tag in drifting.missed_spam.tags}
+    assert drifting.missed_spam.count == len(missed)
+    counts = {tag.tag: tag.count for tag in drifting.missed_spam.tags}
     assert counts["garden"] == sum(one.kind == "garden" for one in missed) > len(missed) / 2
 
 
@@ -59,6 +62,22 @@ def test_steady_mail_gets_no_warning_of_drift(mail):
     result = study(mail("ham", 90, purity=1), mail("spam", 90, purity=1), **QUICK)
     assert not any("disagrees" in warning for warning in result.warnings)
     assert "Spam that got through: none." in repr(result)
+    assert "loses 0 of 30 good messages (0.00%, perhaps up to 11.35%)" in result.answer
+    assert re.search(r"to tell 'without \w+'", " ".join(repr(result).split()))
+
+
+def test_the_study_shows_units_and_speaks_of_mail(drifting):
+    text = " ".join(repr(drifting).split())
+    assert "within 0.02 points, which is the margin of 0.0002 in ROC AUC" in text
+    assert f"as it is {1 - drifting.ablation.models[0].score:.3%}" in text
+    assert "twice the mail" in text
+    assert not re.search(r"\brows\b", text)
+
+
+def test_the_caption_mentions_a_band_only_if_it_can_be_seen():
+    drawn = [IntervalRow("stemming", 1.0, (-2.0, 8.0))]
+    assert "band" not in _margin_caption(drawn, 0.02)
+    assert "band" in _margin_caption(drawn, 0.5)
 
 
 def test_texts_without_dates_are_tested_at_random(mail):
@@ -68,6 +87,8 @@ def test_texts_without_dates_are_tested_at_random(mail):
     assert any("date" in warning for warning in result.warnings)
     with pytest.raises(InputError, match="at least 30"):
         study(ham[:20], spam)
+    with pytest.raises(InputError, match="45 messages given as both"):
+        study(ham, ham)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from nofluke import InputError, NoflukeWarning
-from nofluke.spam import MailVectorizer, SpamFilter, check, explain, learn, train
+from nofluke.spam import FEATURE_GROUPS, MailVectorizer, SpamFilter, check, explain, learn, train
+from nofluke.spam.training.result import missed_goal
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 
@@ -52,6 +53,35 @@ def test_a_message_on_both_sides_is_left_out_and_little_mail_is_called_out(tmp_p
     assert (result.ham, result.spam) == (19, 20)
     assert "both ham and spam" in str(caught[0].message)
     assert "19 good messages cannot show" in str(caught[1].message)
+
+
+def test_mail_given_as_both_kinds_is_named_as_the_cause(trained, tmp_path, mail):
+    ham = mail("ham", 9, seed=1)
+    with pytest.raises(InputError, match=r"9 messages given as both.*one kind only"):
+        train(ham, ham, tmp_path)
+    with pytest.raises(InputError, match="9 messages given as both"):
+        check(trained, ham=ham, spam=ham)
+
+
+def test_the_headline_gives_the_upper_end_and_a_missed_goal(tmp_path, mail):
+    result = train(mail("ham", 40, purity=0.3), mail("spam", 40, purity=0.3), tmp_path, n_jobs=1)
+    assert result.false_positive_rate.value > 0.005
+    assert f"up to {result.false_positive_rate.ci[1]:.2%}" in result.answer
+    assert result.answer.endswith("The goal of at most 0.5% is not met.")
+    assert "with the goal of losing at most 0.5%" in " ".join(repr(result).split())
+    assert missed_goal(0.004, 0.005) == missed_goal(0.00502, 0.005) == missed_goal(0.1, None) == ""
+
+
+def test_json_keys_say_what_they_hold(tmp_path, mail):
+    trained = train(mail("ham", 9), mail("spam", 9), tmp_path, n_jobs=1).to_dict()
+    assert tuple(trained["feature_groups"]) == FEATURE_GROUPS
+    assert trained["n_tokens"] > 0
+    assert not {"groups", "tokens"} & trained.keys()
+    explained = explain(tmp_path, mail("spam", 1)[0]).to_dict()
+    assert {one["feature_group"] for one in explained["tokens"]} == {*explained["feature_groups"]}
+    checked = check(tmp_path, spam=mail("spam", 3, seed=1)).to_dict()
+    for rate in ("recall", "false_positive_rate"):
+        assert checked[f"expected_{rate}_ci"] == trained[rate]["ci"]
 
 
 def test_the_least_mail_gives_a_working_filter(tmp_path, mail):
@@ -141,7 +171,10 @@ def test_an_explanation_adds_up_to_the_score(trained, mail):
     saved, raw = SpamFilter(trained), mail("spam", 1, seed=1)[0] + b"ph@rmacy"
     explanation = explain(saved, raw)
     assert explanation.score == saved.score(raw)
-    for parts in (explanation.groups.values(), [t.contribution for t in explanation.tokens]):
+    for parts in (
+        explanation.feature_groups.values(),
+        [t.contribution for t in explanation.tokens],
+    ):
         assert explanation.bias + sum(parts) == pytest.approx(explanation.score)
     assert {t.token: t.contribution for t in explanation.tokens}["pharmacy"] > 0
     assert "Not spam" in repr(explain(trained, mail("ham", 1, seed=1, purity=1)[0]))

@@ -50,7 +50,7 @@ class Recipe:
     stem
         Reduce words to their Porter stems.
     without
-        Groups to switch off, comma-separated or repeated.
+        Feature groups to switch off, comma-separated or repeated.
         Text: words, subject, misspelling, punctuation.
         Others: sender, routing, links, html, attachments.
     """
@@ -156,7 +156,7 @@ def filter_message(*, model: Path) -> int:
     return main(["--model", str(model)])
 
 
-@app.command(sort_key=3)
+@app.command(sort_key=3, usage="Usage: nofluke spam score --model PATH [OPTIONS] [PATHS...]")
 def score(
     *paths: _Path,
     model: Path,
@@ -206,7 +206,7 @@ def score(
         print_warnings([drift or "No messages were found."])
 
 
-@app.command(sort_key=4)
+@app.command(sort_key=4, usage="Usage: nofluke spam explain --model PATH [OPTIONS] [PATH]")
 def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> None:
     """Show which words and cues decided one message.
 
@@ -218,9 +218,14 @@ def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> N
         Folder of the model.
     """
     from nofluke.spam import explanation
-    from nofluke.spam.runtime.mail.mailboxes import read_mail
+    from nofluke.spam.runtime.mail.mailboxes import is_table, read_mail
 
     _check(output, model, [path])
+    if is_table(path) or is_table(path.rpartition(":")[0]):
+        raise InputError(
+            f"{path} names a table, not a message. Give one text on standard input to explain it, "
+            "or score every row with `nofluke spam score --table`."
+        )
     found = list(islice(read_mail(path), 2))
     if not found:
         raise InputError(f"There is no message in {path}. Name a message file.")
@@ -273,7 +278,7 @@ def study(
     kinds
         TOML file of rules that sort mistakes into kinds, in place of the built-in ones.
     margin
-        The smallest difference in ROC AUC that matters.
+        The smallest difference in ROC AUC that matters; 0.0002 is 0.02 percentage points of cost.
     """
     from nofluke.spam.studying import analysis
 

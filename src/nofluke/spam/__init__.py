@@ -4,7 +4,7 @@ from importlib import import_module
 
 _EXPORTS = {
     "explanation": ["explain"],
-    "runtime.features": ["GROUPS"],
+    "runtime.features": ["FEATURE_GROUPS"],
     "runtime.mail.mailboxes": ["read_mail"],
     "runtime.mail.message": ["parse_message"],
     "runtime.model": ["SpamFilter"],

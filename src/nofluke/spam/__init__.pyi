@@ -1,5 +1,5 @@
 from nofluke.spam.explanation import explain as explain
-from nofluke.spam.runtime.features import GROUPS as GROUPS
+from nofluke.spam.runtime.features import FEATURE_GROUPS as FEATURE_GROUPS
 from nofluke.spam.runtime.mail.mailboxes import read_mail as read_mail
 from nofluke.spam.runtime.mail.message import parse_message as parse_message
 from nofluke.spam.runtime.model import SpamFilter as SpamFilter

@@ -21,7 +21,7 @@ _NOTEWORTHY = ("misspelling", "routing", "attachments")
 class Contribution:
     """What one word or cue adds to a score."""
 
-    group: str
+    feature_group: str
     token: str
     contribution: float
 
@@ -37,7 +37,7 @@ class Explanation(Result):
     threshold: float
     spam: bool
     bias: float
-    groups: Mapping[str, float]
+    feature_groups: Mapping[str, float]
     tokens: tuple[Contribution, ...]
     unknown_cues: tuple[str, ...]
 
@@ -47,16 +47,20 @@ class Explanation(Result):
             blocks.append(Text(f"Subject: {self.subject}"))
         for title, sign in (("Towards spam", 1), ("Towards good mail", -1)):
             rows = [
-                (one.token, one.group, cells.number(one.contribution, signed=True))
+                (one.token, one.feature_group, cells.number(one.contribution, signed=True))
                 for one in self.tokens
                 if one.contribution * sign > 0
             ]
             if rows:
                 note = f"And {len(rows) - _SHOWN:,} weaker." if len(rows) > _SHOWN else ""
-                blocks.append(Grid(title, ("Word or cue", "Group", "Adds"), rows[:_SHOWN], note))
-        totals = [*self.groups.items(), ("(every message)", self.bias)]
+                blocks.append(
+                    Grid(title, ("Word or cue", "Feature group", "Adds"), rows[:_SHOWN], note)
+                )
+        totals = [*self.feature_groups.items(), ("(every message)", self.bias)]
         sums = [(name, cells.number(total, signed=True)) for name, total in totals]
-        blocks.append(Grid("By group", ("Group", "Adds"), sums, "These add up to the score."))
+        blocks.append(
+            Grid("By feature group", ("Feature group", "Adds"), sums, "These add up to the score.")
+        )
         if self.unknown_cues:
             cues = ", ".join(self.unknown_cues[: 2 * _SHOWN])
             blocks.append(Text(f"Also seen, but too rare in training to have a weight: {cues}."))
@@ -82,12 +86,14 @@ def explain(model: Location | SpamFilter, raw: bytes | str) -> Explanation:
     tokens = saved._features.tokens(message)
     score, shares = weights.score(tokens), weights.shares(tokens)
     ranked = tuple(
-        Contribution(group=group_of(token), token=token.split(":", 1)[-1], contribution=share)
+        Contribution(
+            feature_group=group_of(token), token=token.split(":", 1)[-1], contribution=share
+        )
         for token, share in sorted(shares.items(), key=lambda item: (-abs(item[1]), item[0]))
     )
     groups = {
-        group: math.fsum(one.contribution for one in ranked if one.group == group)
-        for group in dict.fromkeys(one.group for one in ranked)
+        group: math.fsum(one.contribution for one in ranked if one.feature_group == group)
+        for group in dict.fromkeys(one.feature_group for one in ranked)
     }
     spam = score >= threshold
     verdict = "Spam: the score {} reaches" if spam else "Not spam: the score {} is under"
@@ -99,7 +105,9 @@ def explain(model: Location | SpamFilter, raw: bytes | str) -> Explanation:
         threshold=threshold,
         spam=spam,
         bias=weights.bias,
-        groups=MappingProxyType(dict(sorted(groups.items(), key=lambda item: -abs(item[1])))),
+        feature_groups=MappingProxyType(
+            dict(sorted(groups.items(), key=lambda item: -abs(item[1])))
+        ),
         tokens=ranked,
         unknown_cues=tuple(sorted(cue for cue in unknown if group_of(cue) in _NOTEWORTHY)),
     )

@@ -10,12 +10,12 @@ from nofluke.spam.runtime.mail.message import Message
 # A model names its version and keeps it for life, so no entry is ever changed or removed.
 VERSIONS = {1: v1}
 NEWEST = max(VERSIONS)
-GROUPS = tuple(VERSIONS[NEWEST].GROUPS)
+FEATURE_GROUPS = tuple(VERSIONS[NEWEST].GROUPS)
 
 
 class Features(NamedTuple):
     version: int = NEWEST
-    groups: tuple[str, ...] = GROUPS
+    groups: tuple[str, ...] = FEATURE_GROUPS
     stem: bool = False
 
     def tokens(self, message: Message) -> set[str]:
@@ -44,8 +44,8 @@ def choose_features(without: str | Iterable[str], stem: bool) -> Features:
     """The newest features, less the groups that a user switched off."""
     dropped = [without] if isinstance(without, str) else list(without)
     for name in dropped:
-        require_choice("feature group", name, GROUPS)
-    groups = tuple(name for name in GROUPS if name not in dropped)
+        require_choice("feature group", name, FEATURE_GROUPS)
+    groups = tuple(name for name in FEATURE_GROUPS if name not in dropped)
     if not groups:
         raise InputError("Every feature group is switched off. Keep at least one, such as 'words'.")
     return Features(NEWEST, groups, bool(stem))

@@ -75,7 +75,7 @@ def study(
     calibration.check_seed(random_state)
     Rules(margin=margin)
     corpus = Corpus.read(ham, spam, KindRules(kinds), n_jobs)
-    calibration.require_enough(corpus.spam, _FEWEST_OF_A_KIND)
+    calibration.require_enough(corpus.spam, _FEWEST_OF_A_KIND, corpus.mail.warnings)
     model, X, y = corpus.model(features, vocabulary), corpus.X, _labels(corpus.spam)
     data = prepare(X, y, models=[model], pos_label="spam")
     execution = Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress)
@@ -111,11 +111,10 @@ def study(
         *corpus.mail.warnings,
         *words.split_warnings(corpus, list(trials.values())),
         *main._cautions,
-        *ablation.warnings,
-        *curves.warnings,
+        *map(words.of_mail, (*ablation.warnings, *curves.warnings)),
     )
     return Study(
-        answer=words.answer(main, ablation, curve),
+        answer=words.answer(main, ablation, curve, goal),
         ham=int((~corpus.spam).sum()),
         spam=int(corpus.spam.sum()),
         duplicates=corpus.mail.duplicates,

@@ -1,12 +1,16 @@
 """A study as tables and charts."""
 
 import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
 from nofluke.diagnosis.curves import view as curve_view
+from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.inference.method import method_facts
 from nofluke.inference.verdicts import Rules
@@ -29,13 +33,15 @@ from nofluke.report.plots import IntervalRow, draw_intervals, rows_height
 from nofluke.spam.studying import words
 from nofluke.spam.studying.result import Study
 from nofluke.spam.training.result import percent_span
+from nofluke.stats.arrays import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COST = "Cost is (1 − ROC AUC)%: how often a good message outscores a spam. Lower is better."
+_COST = "Cost is 1 − ROC AUC: how often a good message outscores a spam. Lower is better."
 _LISTED_MISTAKES = 20
 _EXCERPT = 60
+_VISIBLE_BAND = 0.01  # Of the width of a chart.
 
 
 def blocks(study: Study) -> list[Block]:
@@ -49,8 +55,7 @@ def blocks(study: Study) -> list[Block]:
         Heading("Which choices matter?"),
         *_choices(study),
         Heading("Would more mail help?"),
-        Text(study.learning_curve.answer),
-        *curve_view.evidence(study.learning_curve, detail=True),
+        *_more_mail(study.learning_curve),
         Heading("What does a stricter threshold cost?"),
         *_trade(study),
         Heading("What does it get wrong?"),
@@ -60,16 +65,45 @@ def blocks(study: Study) -> list[Block]:
     ]
 
 
-def _points(auc: float, *, signed: bool = False) -> Number:
-    """A share of ROC AUC in percentage points."""
-    if math.isnan(auc):
-        return cells.number(None)
-    return Number(100 * auc, f"{round(100 * auc, 3) + 0.0:{'+' * signed}.3f}")
+def _cost(auc: float) -> Number:
+    return cells.percent(1 - auc, 3)
 
 
-def _points_span(low: float, high: float, *, signed: bool = False) -> Span:
-    ends = (_points(end, signed=signed).text for end in (low, high))
-    return Span(100 * low, 100 * high, cells.UNDEFINED if math.isnan(low) else " to ".join(ends))
+def _cost_span(auc: Interval) -> Span:
+    low, high = _cost(auc[1]).text, _cost(auc[0]).text
+    text = cells.UNDEFINED if math.isnan(auc[0]) else f"{low} to {high}"
+    return Span(1 - auc[1], 1 - auc[0], text)
+
+
+def _cost_change(gain: Interval) -> Span:
+    """A gain in ROC AUC as a change in cost, in percentage points."""
+    low, high = -100 * gain[1], -100 * gain[0]
+    text = " to ".join(f"{round(end, 3) + 0.0:+.3f}" for end in (low, high))
+    return Span(low, high, cells.UNDEFINED if math.isnan(low) else text)
+
+
+def _more_mail(curve: LearningCurve) -> Iterator[Block]:
+    yield Text(words.of_mail(curve.answer))
+    for block in curve_view.evidence(curve, detail=True):
+        if isinstance(block, Grid):
+            columns = list(map(words.of_mail, block.columns))
+            yield replace(block, columns=columns, note=words.of_mail(block.note))
+        elif isinstance(block, Chart):
+            yield replace(block, draw=partial(_draw_curve, block))
+        else:
+            yield block
+
+
+def _draw_curve(chart: Chart, axes: "Axes") -> None:
+    chart.draw(axes)
+    axes.set_xlabel("Training messages")
+
+
+def _margin_caption(drawn: Sequence[IntervalRow], margin: float) -> str:
+    ends = [0.0, *(end for row in drawn for end in row.ci if math.isfinite(end))]
+    if margin < _VISIBLE_BAND * (max(ends) - min(ends)):
+        return f"The margin, {margin:g} points, is too narrow to see at this scale."
+    return f"The band is the margin, {margin:g} points each way."
 
 
 def _trials(study: Study) -> list[Block]:
@@ -80,7 +114,7 @@ def _trials(study: Study) -> list[Block]:
             cells.percent(t.false_positive_rate.value, 2),
             cells.percent(t.recall.value, 2),
             cells.number(t.f1),
-            _points(1 - t.roc_auc.value),
+            _cost(t.roc_auc.value),
         ]
         for t in study.trials
     ]
@@ -89,7 +123,7 @@ def _trials(study: Study) -> list[Block]:
             t.split,
             percent_span(t.false_positive_rate.ci),
             percent_span(t.recall.ci),
-            _points_span(1 - t.roc_auc.ci[1], 1 - t.roc_auc.ci[0]),
+            _cost_span(t.roc_auc.ci),
         ]
         for t in study.trials
     ]
@@ -103,14 +137,12 @@ def _trials(study: Study) -> list[Block]:
 def _choices(study: Study) -> list[Block]:
     ablation = study.ablation
     base, *variants = ablation.models
-    rows: list[list[Cell]] = [
-        ["as it is", _points(1 - base.score), None, _points(1 - base.test_score), None]
-    ]
+    rows: list[list[Cell]] = [["as it is", _cost(base.score), None, _cost(base.test_score), None]]
     drawn, unmoved = [], []
     for variant in sorted(variants, key=lambda variant: variant.score):
         pair = ablation.pair(variant.name)
-        change = _points_span(-pair.ci[1], -pair.ci[0], signed=True)
-        costs = _points(1 - variant.score), _points(1 - variant.test_score)
+        change = _cost_change(pair.ci)
+        costs = _cost(variant.score), _cost(variant.test_score)
         # With no difference at all the interval is only a loose bound, which would fill the chart.
         rows.append(
             [variant.name, costs[0], change if pair.difference else None, costs[1], pair.verdict]
@@ -129,19 +161,23 @@ def _choices(study: Study) -> list[Block]:
         )
     margin = 100 * (ablation.margin or 0)
     note = (
+        "A change is a 95% interval, in percentage points of cost. "
         f"Verdicts come from cross-validation on the {ablation.rows:,} training messages, "
-        f"corrected for their number; equivalent means within {margin:g}. The test is on "
-        f"{words.TESTED[study.tested_on]} and chooses nothing. Groups overlap, so several that "
-        "are each dispensable may not be so together, and a verdict speaks only for mail like the "
-        "training mail."
+        f"corrected for their number; equivalent means within {margin:g} points, which is the "
+        f"margin of {margin / 100:g} in ROC AUC. The test is on {words.TESTED[study.tested_on]} "
+        "and chooses nothing. Feature groups overlap, so several that are each dispensable may "
+        "not be so together, and a verdict speaks only for mail like the training mail."
     )
     if unmoved:
-        note += f" Validation had too little mail to show a change for {cells.joined(unmoved)}."
-    columns = ["Filter", "Validation", "Change (95% interval)", "Test", "Verdict"]
+        names = cells.joined([repr(name) for name in unmoved])
+        note += f" Validation had too little mail to tell {names} from the filter as it is."
+    columns = ["Filter", "Validation", "Change (points)", "Test", "Verdict"]
     chart = Chart(
         "Change in validation cost",
-        lambda axes: draw_intervals(axes, drawn, label="more cost →", margin=margin),
-        "Lines are 95% intervals before the correction. The band is the margin.",
+        lambda axes: draw_intervals(
+            axes, drawn, label="more cost, in percentage points →", margin=margin
+        ),
+        f"Lines are 95% intervals before the correction. {_margin_caption(drawn, margin)}",
         rows_height(len(drawn)),
     )
     return [
@@ -216,7 +252,7 @@ def _tally(title: str, whole: str, tally: Tally | None) -> list[Block]:
     for family in ("kind", "cue"):
         rows: list[list[Cell]] = [
             [
-                *(tag.tag, tag.mistakes, cells.percent(tag.share, 0)),
+                *(tag.tag, tag.count, cells.percent(tag.share, 0)),
                 Span(*tag.ci, f"{tag.ci[0]:.0%} to {tag.ci[1]:.0%}"),
                 cells.percent(tag.share_of_rows),
             ]
@@ -224,5 +260,5 @@ def _tally(title: str, whole: str, tally: Tally | None) -> list[Block]:
             if tag.family == family
         ]
         columns = [family.title(), "Mistakes", "Share", "95% interval", f"Share of {whole}"]
-        grids += [Grid(f"{title} ({tally.mistakes:,}), by {family}", columns, rows)] * bool(rows)
+        grids += [Grid(f"{title} ({tally.count:,}), by {family}", columns, rows)] * bool(rows)
     return grids

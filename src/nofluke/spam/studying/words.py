@@ -1,5 +1,6 @@
 """A study's conclusions in sentences."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -10,7 +11,7 @@ from nofluke.report.cells import count, joined
 from nofluke.spam.runtime.features import Features
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.trials import LATER, NEW_SENDERS, RANDOM, Trial, arrivals, disagreements
-from nofluke.spam.training.result import goal_phrase
+from nofluke.spam.training.result import goal_phrase, missed_goal
 
 TESTED = {
     RANDOM: "mail held out at random",
@@ -25,12 +26,20 @@ _MORE_MAIL = {
 _MEASURES = {"roc_auc": "cost", "false_positive_rate": "good mail lost", "recall": "spam caught"}
 
 
-def answer(main: Trial, ablation: Ablation, curve: LearningCurve) -> str:
+def answer(main: Trial, ablation: Ablation, curve: LearningCurve, max_fpr: float | None) -> str:
+    lost = main.false_positive_rate
     return (
         f"On {TESTED[main.split]} the filter catches {main.recall.value:.1%} of spam and loses "
-        f"{main.false_positive_rate.value:.2%} of good mail. {advice(ablation)} "
-        f"{_MORE_MAIL[curve.more_data]}"
+        f"{round(lost.value * main.ham):,} of {count(main.ham, 'good message')} "
+        f"({lost.value:.2%}, perhaps up to {lost.ci[1]:.2%}).{missed_goal(lost.value, max_fpr)} "
+        f"{advice(ablation)} {_MORE_MAIL[curve.more_data]}"
     )
+
+
+def of_mail(text: str) -> str:
+    """The words of a general analysis, which speaks of rows, for a study of mail."""
+    text = re.sub(r"\b([Mm]ore|twice the) rows\b", r"\1 mail", text)
+    return re.sub(r"\bRows\b", "Messages", re.sub(r"\brow(s?)\b", r"message\1", text))
 
 
 def advice(ablation: Ablation) -> str:
@@ -83,7 +92,7 @@ def split_warnings(corpus: Corpus, trials: list[Trial]) -> list[str]:
 
 def _shown(trial: Trial, measure: str) -> str:
     value = getattr(trial, measure).value
-    return f"{100 * (1 - value):.3f}" if measure == "roc_auc" else f"{value:.2%}"
+    return f"{1 - value:.3%}" if measure == "roc_auc" else f"{value:.2%}"
 
 
 def facts(
@@ -99,7 +108,7 @@ def facts(
     return (
         *found,
         ("Duplicates left out", f"{corpus.mail.duplicates:,}"),
-        ("Groups", ", ".join(features.groups)),
+        ("Feature groups", ", ".join(features.groups)),
         ("Vocabulary", f"{vocabulary:,} {'stems' if features.stem else 'words'}"),
         ("Threshold", f"{goal_phrase(max_fpr)}, from out-of-fold scores of the training mail"),
     )

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -63,8 +64,14 @@ def choose_goal(
     return float(max_fpr)
 
 
-def require_enough(spam: Bools, fewest: int = FOLDS) -> None:
+def require_enough(spam: Bools, fewest: int = FOLDS, disputes: Sequence[str] = ()) -> None:
+    """`disputes` tell of messages that were left out for being given as both kinds."""
     sizes = int((~spam).sum()), int(spam.sum())
+    if min(sizes) < fewest and disputes:
+        raise InputError(
+            f"{' '.join(disputes)} That leaves {sizes[0]:,} ham and {sizes[1]:,} spam, and this "
+            f"takes at least {fewest} of each. Give each message as one kind only."
+        )
     if min(sizes) < fewest:
         raise InputError(
             f"This takes at least {fewest} distinct messages of each kind; got {sizes[0]:,} ham "

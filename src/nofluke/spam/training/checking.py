@@ -33,13 +33,13 @@ class DriftCheck(Result):
     threshold: float
     false_positive_rate: Estimate
     recall: Estimate
-    expected_false_positive_rate: Interval
-    expected_recall: Interval
+    expected_false_positive_rate_ci: Interval
+    expected_recall_ci: Interval
 
     def _blocks(self) -> Sequence[Block]:
         lines = [
-            ("Good mail lost", self.false_positive_rate, self.expected_false_positive_rate),
-            ("Spam caught", self.recall, self.expected_recall),
+            ("Good mail lost", self.false_positive_rate, self.expected_false_positive_rate_ci),
+            ("Spam caught", self.recall, self.expected_recall_ci),
         ]
         rows = [
             [*rate_row(name, rate), percent_span(expected)]
@@ -77,9 +77,8 @@ def check(
     mail = read_labelled(ham, spam, saved._score_message, n_jobs)
     new = np.array([sample.identity not in known for sample in mail.samples], dtype=bool)
     if not new.any():
-        raise InputError(
-            "There is no mail that the filter has not learned. Give newer ham or spam."
-        )
+        problem = "There is no mail that the filter has not learned. Give newer ham or spam."
+        raise InputError(" ".join([*mail.warnings, problem]))
     notes = list(mail.warnings)
     if not new.all():
         notes.append(f"Left out {count(int((~new).sum()), 'message')} that the filter has learned.")
@@ -110,8 +109,8 @@ def check(
         threshold=saved.threshold,
         false_positive_rate=lost,
         recall=caught,
-        expected_false_positive_rate=_pair(expected["false_positive_rate"]),
-        expected_recall=_pair(expected["recall"]),
+        expected_false_positive_rate_ci=_pair(expected["false_positive_rate"]),
+        expected_recall_ci=_pair(expected["recall"]),
         warnings=tuple(notes),
     )._warn()
 

@@ -28,8 +28,8 @@ class Training(Result):
     false_positive_rate: Estimate
     recall: Estimate
     precision: Estimate
-    tokens: int
-    groups: tuple[str, ...]
+    n_tokens: int
+    feature_groups: tuple[str, ...]
     stem: bool
     vocabulary: int
     _choice: ThresholdChoice
@@ -52,8 +52,8 @@ class Training(Result):
                 f"{self.ham:,} ham and {self.spam:,} spam{skipped if self.duplicates else ''}",
             ),
             ("Threshold", f"{self.threshold:.3f}, {goal_phrase(self.max_fpr)}"),
-            ("Features", f"{self.tokens:,} {'stems' if self.stem else 'words'} and cues"),
-            ("Groups", ", ".join(self.groups)),
+            ("Features", f"{self.n_tokens:,} {'stems' if self.stem else 'words'} and cues"),
+            ("Feature groups", ", ".join(self.feature_groups)),
         ]
         return [
             Answer(self.answer),
@@ -64,17 +64,27 @@ class Training(Result):
         ]
 
 
-def promise(choice: ThresholdChoice) -> str:
+def promise(choice: ThresholdChoice, max_fpr: float | None) -> str:
+    lost = choice.false_positive_rate
     return (
         f"On mail like this, expect the filter to catch {choice.recall.value:.1%} of spam and to "
-        f"lose {choice.false_positive_rate.value:.2%} of good mail."
+        f"lose {lost.value:.2%} of good mail, perhaps up to {lost.ci[1]:.2%}."
+        f"{missed_goal(lost.value, max_fpr)}"
     )
+
+
+def missed_goal(lost: float, max_fpr: float | None) -> str:
+    """A sentence to append, if more good mail is lost than the threshold was chosen for."""
+    # An excess too small to be printed would read as a contradiction.
+    if max_fpr is None or min(lost, round(lost, 4)) <= max_fpr:
+        return ""
+    return f" The goal of at most {100 * max_fpr:g}% is not met."
 
 
 def goal_phrase(max_fpr: float | None) -> str:
     if max_fpr is None:
         return "for the best F1"
-    return f"to lose at most {100 * max_fpr:g}% of good mail"
+    return f"with the goal of losing at most {100 * max_fpr:g}% of good mail"
 
 
 def percent_span(interval: Sequence[float]) -> Span:

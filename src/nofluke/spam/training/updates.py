@@ -62,7 +62,7 @@ def train(
     stem
         Reduce words to their Porter stems.
     without
-        Feature groups to switch off, from `GROUPS`.
+        Feature groups to switch off, from `FEATURE_GROUPS`.
     forget
         Drop what the replaced model got from `learn`, which is otherwise kept.
     random_state
@@ -83,7 +83,7 @@ def train(
     _lessons(folder, features, forget)
     mail = read_labelled(ham, spam, features.tokens, n_jobs)
     memory, notes = Memory.of(mail, learned=False), list(mail.warnings)
-    require_enough(memory.spam)
+    require_enough(memory.spam, disputes=mail.warnings)
     with saving.locked(folder):
         if (lessons := _lessons(folder, features, forget)) is not None:
             memory = lessons.overruled_by(memory)
@@ -206,7 +206,7 @@ def _fit_and_save(
     }
     saving.commit(folder, manifest, weights.to_bytes(), memory.to_bytes())
     return Training(
-        answer=promise(choice),
+        answer=promise(choice, settings["max_fpr"]),
         model=str(folder),
         ham=int((~memory.spam).sum()),
         spam=int(memory.spam.sum()),
@@ -215,8 +215,8 @@ def _fit_and_save(
         false_positive_rate=choice.false_positive_rate,
         recall=choice.recall,
         precision=choice.precision,
-        tokens=len(weights),
-        groups=features.groups,
+        n_tokens=len(weights),
+        feature_groups=features.groups,
         stem=features.stem,
         vocabulary=settings["vocabulary"],
         warnings=tuple(notes),

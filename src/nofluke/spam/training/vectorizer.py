@@ -34,7 +34,7 @@ class MailVectorizer(TransformerMixin, BaseEstimator):
     stem
         Reduce words to their Porter stems.
     without
-        Feature groups to switch off, from `GROUPS`.
+        Feature groups to switch off, from `FEATURE_GROUPS`.
     weighted
         Weigh rarer tokens more and scale each row to length 1, as the filter does. Otherwise each
         cell is 0 or 1.

@@ -34,6 +34,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], object]] = {
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _UNREADABLE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError)
 _BAD_ARCHIVE = (tarfile.TarError, zipfile.BadZipFile)
+_TABLE = re.compile(r"\.(?:csv|tsv|xlsx|parquet|jsonl)(?:\.(?:gz|bz2|xz|zip|zst))?$", re.IGNORECASE)
 # What mail programs keep beside the messages.
 _BOOKKEEPING = re.compile(
     r"\.(?![./]|$)|__MACOSX$|dovecot[.-]|courierimap|maildir(?:folder|size)$|subscriptions$|.*\.msf$"
@@ -53,7 +54,7 @@ def read_mail(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) 
     paths
         Message files, mboxes, folders, Maildirs, or tar and zip archives; "-" is standard input.
         A path may go on into an archive (``mail.tar.xz/spam``) or pick one message of an mbox
-        (``inbox:3``).
+        (``inbox:3``). A file with a table's ending, such as ``.csv``, is refused.
 
     Returns
     -------
@@ -65,6 +66,11 @@ def read_mail(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) 
     return chain.from_iterable([_open(os.fspath(path)) for path in listed])
 
 
+def is_table(path: str) -> bool:
+    """Whether the path is named like a table, which would be misread as one long message."""
+    return bool(_TABLE.search(path)) and not os.path.isdir(path)  # noqa: PTH112
+
+
 def _open(path: str) -> Iterator[Mail]:
     if path == STANDARD_INPUT:
         return _messages(path, sys.stdin.buffer)
@@ -72,6 +78,11 @@ def _open(path: str) -> Iterator[Mail]:
         raise InputError("A mail path is empty. Name a message, folder, mbox or archive.")
     if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, it never raises
         return _folder(path, set())
+    if is_table(path):
+        raise InputError(
+            f"{path} is named like a table, not mail. Use --table to read a message from each row; "
+            "in Python, pass the texts as bytes."
+        )
     if os.path.exists(path):  # noqa: PTH110
         return _file(path)
     mbox, _, position = path.rpartition(":")
