@@ -25,6 +25,7 @@ class Slow(DecisionTreeClassifier):
         return super().fit(X, y)
 class Dies(DecisionTreeClassifier):
     def fit(self, X, y):
+        time.sleep(1)  # Dask does not restart a worker that dies while it is still starting.
         os._exit(1)
 """
 
@@ -43,6 +44,7 @@ def client():
 @pytest.fixture
 def own(client, tmp_path, monkeypatch):
     """A module that the workers, which are already running, cannot import."""
+    client.wait_for_workers(2, timeout=120)
     (tmp_path / f"{tmp_path.name}.py").write_text(OWN_MODELS)
     monkeypatch.syspath_prepend(tmp_path)
     return importlib.import_module(tmp_path.name)

@@ -22,6 +22,10 @@ _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 60
 _POLL_SECONDS = 0.01
 _TICKS_A_ROLL_CALL = 200
+_NO_WORKERS = (
+    "The cluster has lost all its workers. Start some and run again; a store keeps the "
+    "finished fits."
+)
 # Dask blames every task on a worker that dies, so few are handed out at a time.
 _QUEUED_A_WORKER = 2
 
@@ -134,10 +138,7 @@ class _Run:
                 last_seen = time.monotonic()
             if time.monotonic() - last_seen > _WORKER_SECONDS:
                 break
-        raise NoflukeError(
-            "The cluster has lost all its workers. Start some and run again; a store keeps the "
-            "finished fits."
-        )
+        raise NoflukeError(_NO_WORKERS)
 
     def _one_at_a_time(self, suspects: Sequence[Job], queue: JobQueue) -> Outcomes:
         """With nothing else running, a dead worker points at one fit."""
@@ -173,11 +174,16 @@ def _key(kind: str) -> str:
     return f"nofluke-{kind}-{uuid.uuid4().hex}"
 
 
-def _result(future: Any) -> list[Prediction | Failure]:
+def _result(future: Any, patience: float = _WORKER_SECONDS) -> list[Prediction | Failure]:
+    """A finished result can die with its worker, and then waits for another to remake it."""
     from distributed import KilledWorker
 
     try:
-        outcomes: list[Prediction | Failure] = future.result()
+        outcomes: list[Prediction | Failure] = future.result(timeout=patience)
+    except TimeoutError:
+        if not future.client.nthreads():
+            raise NoflukeError(_NO_WORKERS) from None
+        return _result(future, 2 * patience)
     except KilledWorker:
         raise
     except Exception as error:
