@@ -105,7 +105,7 @@ def overhead():
 
 def scaling():
     """Each size runs in a process of its own, so that its peak memory is its own."""
-    print("rows       seconds  caller's peak/table  a worker's own/table")
+    print("rows       seconds  copying rows alone  caller's peak/table  a worker's own/table")
     for rows in (100_000, 300_000, 1_000_000):
         subprocess.run([sys.executable, __file__, "one_size", str(rows)], check=True)
 
@@ -125,6 +125,8 @@ def one_size(rows):
     nofluke.compare(models, X, y, n_jobs=2)
     took = time.perf_counter() - start
     done.set()
+    # What any cross-validation pays: 20 copies of the table on each of two cores.
+    copying = 20 * seconds(lambda: X[np.arange(len(X))])
 
     def anonymous_memory(*_):
         """What a worker holds apart from mapped files. Linux only."""
@@ -138,7 +140,8 @@ def one_size(rows):
     # A fit's own copy of its rows, and the scorer's of the test rows, come to 1.1 tables here.
     # A private copy of the table would add another 1.
     held = (large.models[0].score - small.models[0].score) / X.nbytes
-    print(f"{len(X):<10,} {took:7.2f}  {(max(peaks) - before) / X.nbytes:19.2f}  {held:20.2f}")
+    peak = (max(peaks) - before) / X.nbytes
+    print(f"{len(X):<10,} {took:7.2f}  {copying:18.2f}  {peak:19.2f}  {held:20.2f}")
 
 
 if __name__ == "__main__":

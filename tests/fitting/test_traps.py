@@ -64,3 +64,9 @@ def test_duplicates_are_counted_unless_groups_keep_them_together(form):
 
 def test_coarse_columns_repeat_by_chance():
     assert traps(RNG.integers(0, 3, (ROWS, 4))) == []
+
+
+def test_a_large_table_is_searched_too():
+    X = RNG.normal(size=(6000, 3))[np.r_[0:6000, 0:600]]
+    leak, copies = traps(X, np.exp(X[:, 2]))
+    assert "'x2'" in leak and copies.startswith("600 of 6,600 rows")

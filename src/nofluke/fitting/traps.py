@@ -46,6 +46,13 @@ def find_traps(data: Dataset) -> list[str]:
     sums, chance_of_a_match, searched = np.zeros(data.rows), 1.0, 0
     for column in _columns(data.X):
         searched += 1
+        if data.rows > len(sample) and data.time is None and _is_measurement(column.values[sample]):
+            # It is no id or group, so the sample will do, and sorting every row is spared.
+            seen = np.nan_to_num(column.values[sample])
+            sums += np.nan_to_num(column.values) * (rng.random() / seen.std())
+            chance_of_a_match = 0.0
+            leaks += [column.name] * (_foretells(data, column.values, sample) >= _GIVEAWAY)
+            continue
         levels, codes, counts = np.unique(column.values, return_inverse=True, return_counts=True)
         is_time = data.time is not None and np.array_equal(codes, data.time)
         if not is_time and _is_id(column, levels):
@@ -104,6 +111,13 @@ def _columns(X: Any) -> Iterator[_Column]:
                 yield _Column(series.name, values.cast(float).to_numpy(), kind)
 
 
+def _is_measurement(values: Floats) -> bool:
+    """Fractions that nearly all differ."""
+    finite = values[np.isfinite(values)]
+    fine = len(np.unique(finite)) > 0.9 * len(values)
+    return fine and not np.isinf(values).any() and bool((finite % 1).any())
+
+
 def _is_label(column: _Column, levels: Floats) -> bool:
     """Words or whole numbers, which could name something."""
     whole = column.kind == "number" and bool(np.all((levels % 1 == 0) | np.isnan(levels)))
@@ -129,7 +143,7 @@ def _is_group(column: _Column, levels: Floats, codes: Ints) -> bool:
     return bool(in_runs) or (column.kind == "category" and count >= max(30, rows / 20))
 
 
-def _foretells(data: Dataset, codes: Ints, sample: Ints) -> float:
+def _foretells(data: Dataset, codes: Ints | Floats, sample: Ints) -> float:
     """Near 1 when rows that are neighbours in this column agree on the target; near 0 by chance."""
     order = sample[np.argsort(codes[sample], kind="stable")]
     target, tied = data.target.values[order], np.diff(codes[order]) == 0
@@ -164,7 +178,8 @@ def _duplicates(data: Dataset, keys: Floats | None, chance_of_a_match: float) ->
     if keys is None:
         return []
     distinct, codes = np.unique(keys, return_inverse=True, equal_nan=False)
-    copies = len(np.unique(codes * data.rows + data.units)) - len(distinct)
+    apart = data.rows if data.groups is None else len(np.unique(codes * data.rows + data.groups))
+    copies = apart - len(distinct)
     by_chance = chance_of_a_match * data.rows * (data.rows - 1) / 2
     if copies < max(0.005 * data.rows, 5 * by_chance):
         return []
