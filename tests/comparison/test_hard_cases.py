@@ -191,3 +191,15 @@ def test_a_perfect_score_is_not_certain(scoring, rows):
     y = (np.arange(rows) % 3 == 0) * 1
     found = compare(X=X[:rows] + 50 * y[:, None], y=y, scoring=scoring, cv=5)
     assert found.models[0].score == 1 and found.models[0].ci[0] < 0.97
+
+
+def test_a_narrow_pass_between_nearest_neighbours_is_flagged():
+    y = np.arange(300) % 2
+    table = np.random.default_rng(1).normal(size=(300, 4)) + np.outer(y, [0.8, 0.8, 1.2, 1.2])
+    models = {
+        name: make_pipeline(make_column_transformer(("passthrough", part)), KNeighborsClassifier(1))
+        for name, part in [("a", [0, 1]), ("b", [2, 3])]
+    }
+    p_value = compare(models, table, y, cv=5).pairs[0].p_value
+    assert "passes narrowly" in compare(models, table, y, cv=5, alpha=1.5 * p_value).warnings[0]
+    assert not compare(models, table, y, cv=5, alpha=p_value / 2).warnings

@@ -155,7 +155,8 @@ def conclude(
     baseline, scoring = evaluation.baseline_estimate(rules.alpha), evaluation.metric.name
     pick = recommend(models, pairs, fitted.wishes)
     open_pair = _closest_open_pair(models, pairs, pick)
-    cautions = (*fitted.traps, *evaluation.warnings, *unscored, study.test.caution)
+    narrow = evaluation.narrow_passes(pairs, rules.alpha) if study.test.name == "auto" else []
+    cautions = (*fitted.traps, *evaluation.warnings, *unscored, *narrow, study.test.caution)
     return Comparison(
         answer=wording.answer(models, baseline, pairs, pick, rules, scoring),
         advice=outlook.advice(evaluation, open_pair, rules, len(pairs)) if open_pair else "",

@@ -27,6 +27,7 @@ from nofluke.stats.evidence import Evidence, exact_tie
 from nofluke.stats.fold_tests import with_posterior
 
 _MOST_LOST_FOLDS = 0.2
+_LOOSE_COVARIANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,17 @@ class Evaluation:
             for name, scores in self.scores.items()
         }
         return tuple(pair.a for pair in judge(evidence, Rules(alpha)) if pair.verdict == "better")
+
+    def narrow_passes(self, pairs: Iterable[Pair], alpha: float) -> list[str]:
+        """Warnings on verdicts that barely pass where the default test is a little loose."""
+        narrow = (p for p in pairs if p.verdict in ("better", "worse") and p.p_adjusted > alpha / 2)
+        return [
+            f"{pair.a} against {pair.b} passes narrowly, and much of its noise comes from training, "
+            "as with nearest neighbours. The test is a little loose there; confirm it on new rows."
+            for pair in narrow
+            if (parts := self.design.components(self.scores[pair.a] - self.scores[pair.b]))
+            and parts.covariance > _LOOSE_COVARIANCE * parts.between
+        ]
 
     def test_title(self, test: PairedTest = TESTS["auto"]) -> str:
         return test.title or describe_default(next(iter(self.scores.values())), self.design)
