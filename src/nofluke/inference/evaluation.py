@@ -104,7 +104,7 @@ class Evaluation:
         """Warnings on verdicts that barely pass where the default test is a little loose."""
         narrow = (p for p in pairs if p.verdict in ("better", "worse") and p.p_adjusted > alpha / 2)
         return [
-            f"{pair.a} against {pair.b} passes narrowly, and much of its noise comes from training, "
+            f"{pair.a} against {pair.b} passes narrowly, and training causes much of its noise, "
             "as with nearest neighbours. The test is a little loose there; confirm it on new rows."
             for pair in narrow
             if (parts := self.design.components(self.scores[pair.a] - self.scores[pair.b]))
