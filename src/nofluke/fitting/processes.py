@@ -16,7 +16,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from pathlib import Path
 from typing import Any
 
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from nofluke.fitting.fit import Failure, Fitter, Job, Work
 from nofluke.fitting.isolation import isolated
@@ -170,6 +170,8 @@ def _settle_in(parent: int) -> None:
     """Ctrl-C is the parent's to handle, and what a model prints must not mix with the result."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.dup2(2, 1)
+    # loky takes 300 MB of growth for a leak and restarts the worker. A mapped table is no leak.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
