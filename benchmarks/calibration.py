@@ -14,13 +14,13 @@ import numpy as np
 from joblib import Parallel, delayed
 from scenarios import DEVELOPMENT, HELD_OUT
 
+from nofluke.core.prediction import Prediction
 from nofluke.fitting.dataset import prepare
 from nofluke.inference.default_test import Design
 from nofluke.inference.paired_tests import TESTS
 from nofluke.inference.scores import score_folds
 from nofluke.inference.verdicts import Rules, judge
 from nofluke.metrics.catalogue import find_metric
-from nofluke.metrics.record import Prediction
 
 # The Bayesian test gives the corrected t-test's verdicts, so it needs no row of its own.
 CHOICES = {name: (test, None, None) for name, test in TESTS.items() if name != "bayesian"}

@@ -9,11 +9,11 @@ from importlib import import_module
 __version__ = "0.1.0"
 
 _EXPORTS = {
-    "comparison.ablation": ["ablate"],
-    "comparison.compare": ["compare"],
-    "comparison.predictions": ["compare_predictions"],
-    "comparison.ranks": ["rank"],
-    "comparison.scores": ["compare_scores"],
+    "comparison.ablation.analysis": ["ablate"],
+    "comparison.models.analysis": ["compare"],
+    "comparison.predictions.analysis": ["compare_predictions"],
+    "comparison.ranks.analysis": ["rank"],
+    "comparison.scores.analysis": ["compare_scores"],
     "diagnosis": [
         "ThresholdClassifier",
         "assess",

@@ -1,11 +1,11 @@
 from nofluke import compat as compat
 from nofluke import presets as presets
 from nofluke import spam as spam
-from nofluke.comparison.ablation import ablate as ablate
-from nofluke.comparison.compare import compare as compare
-from nofluke.comparison.predictions import compare_predictions as compare_predictions
-from nofluke.comparison.ranks import rank as rank
-from nofluke.comparison.scores import compare_scores as compare_scores
+from nofluke.comparison.ablation.analysis import ablate as ablate
+from nofluke.comparison.models.analysis import compare as compare
+from nofluke.comparison.predictions.analysis import compare_predictions as compare_predictions
+from nofluke.comparison.ranks.analysis import rank as rank
+from nofluke.comparison.scores.analysis import compare_scores as compare_scores
 from nofluke.diagnosis import ThresholdClassifier as ThresholdClassifier
 from nofluke.diagnosis import assess as assess
 from nofluke.diagnosis import diagnose as diagnose

@@ -24,7 +24,7 @@ from sklearn.svm import SVC
 
 import nofluke
 from nofluke import InputError
-from nofluke.fitting.fingerprint import fingerprint
+from nofluke.fitting.store.fingerprint import fingerprint
 
 X, Y = make_classification(120, 5, weights=[0.3], flip_y=0.1, random_state=0)
 AMOUNTS = make_regression(120, 4, noise=10, random_state=0)

@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 import nofluke
 from nofluke import InputError, NoflukeWarning
 from nofluke.cli.app import run
-from nofluke.comparison.ranks_view import cliques
+from nofluke.comparison.ranks.view import cliques
 
 pytestmark = pytest.mark.filterwarnings("error")
 

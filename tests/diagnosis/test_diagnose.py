@@ -12,8 +12,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from nofluke import InputError, diagnose
 from nofluke.cli.app import run
+from nofluke.core.estimate import Estimate
 from nofluke.diagnosis.advice.steps import _more_data
-from nofluke.diagnosis.estimate import Estimate
 
 QUICK = {"cv": "low-budget", "n_jobs": 1}
 

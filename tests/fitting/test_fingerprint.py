@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-from nofluke.fitting.fingerprint import fingerprint
+from nofluke.fitting.store.fingerprint import fingerprint
 
 SOURCE = """
 import functools, numpy as np
@@ -113,7 +113,7 @@ def test_a_setting_that_names_a_file_follows_its_content(tmp_path):
 def test_it_is_the_same_in_another_process():
     script = (
         "from sklearn.feature_extraction.text import TfidfVectorizer as T\n"
-        "from nofluke.fitting.fingerprint import fingerprint\n"
+        "from nofluke.fitting.store.fingerprint import fingerprint\n"
         "print(fingerprint(T(stop_words={'a', 'b', 'c', 'd'})))"
     )
     there = subprocess.check_output([sys.executable, "-c", script], text=True).strip()

@@ -15,11 +15,11 @@ from sklearn.tree import ExtraTreeRegressor
 from threadpoolctl import threadpool_info
 
 from nofluke.fitting.dataset import prepare
+from nofluke.fitting.executors.transport import pack
 from nofluke.fitting.fit import Work
 from nofluke.fitting.models import ready_copy
-from nofluke.fitting.plans import make_plan
 from nofluke.fitting.run import Execution, run_fits
-from nofluke.fitting.transport import pack
+from nofluke.splitting.choice import make_plan
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(60, 3))

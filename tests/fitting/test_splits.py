@@ -6,7 +6,7 @@ from sklearn import model_selection as ms
 
 from nofluke import InputError
 from nofluke.fitting.dataset import prepare
-from nofluke.fitting.plans import make_plan
+from nofluke.splitting.choice import make_plan
 
 ROWS = 120
 Y = np.tile([0, 0, 0, 1], ROWS // 4)

@@ -18,8 +18,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 import nofluke
-from nofluke.fitting import fingerprint, ledger
-from nofluke.fitting.store import Store
+from nofluke.fitting.store import cache, fingerprint
+from nofluke.fitting.store.folder import Store
 
 X, Y = make_classification(80, 4, random_state=0)
 MODELS = {"linear": LogisticRegression(), "tree": DecisionTreeClassifier()}
@@ -55,7 +55,7 @@ def test_other_data_seeds_settings_or_versions_are_refitted(tmp_path, monkeypatc
     assert counts(compare(tmp_path, random_state=1)) == (10, 0)
     assert counts(compare(tmp_path, model_seed=1)) == (10, 0)
     assert counts(compare(tmp_path, {**MODELS, "linear": LogisticRegression(C=2)})) == (5, 5)
-    monkeypatch.setattr(ledger, "core_versions", lambda: {"scikit-learn": "99"})
+    monkeypatch.setattr(cache, "core_versions", lambda: {"scikit-learn": "99"})
     assert counts(compare(tmp_path)) == (10, 0)
 
 
@@ -114,7 +114,7 @@ def test_a_full_disk_loses_no_result(tmp_path, monkeypatch):
 
 def sample_comparison(store, monkeypatch):
     """The sample was written by this function. Versions are pinned, so that its keys last."""
-    monkeypatch.setattr(ledger, "core_versions", dict)
+    monkeypatch.setattr(cache, "core_versions", dict)
     monkeypatch.setattr(fingerprint, "library_version", lambda _: "")
     rows = np.arange(24)
     X, y = np.c_[rows * 7 % 11, rows % 2 + rows % 5 / 2], rows % 2

@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_wine
 
+from nofluke.experiment.leakage import find_traps
 from nofluke.fitting.dataset import prepare
-from nofluke.fitting.traps import find_traps
 
 ROWS = 300
 RNG = np.random.default_rng(0)

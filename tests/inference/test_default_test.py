@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import nofluke
 from nofluke.fitting.dataset import prepare
-from nofluke.fitting.plans import make_plan
+from nofluke.splitting.choice import make_plan
 from nofluke.stats.cross_validated import components, standard_error
 
 

@@ -14,10 +14,10 @@ from sklearn.metrics import (
 )
 
 from nofluke import InputError
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import describe_target
 from nofluke.fitting.outputs import read_outputs
 from nofluke.metrics.catalogue import METRICS, choose_metric, find_metric
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import describe_target
 
 CASES = [(name, task) for name, metric in METRICS.items() for task in metric.tasks]
 

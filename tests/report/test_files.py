@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 from nofluke.errors import InputError
+from nofluke.files import check_writable, write_atomically
 from nofluke.report.blocks import Answer
-from nofluke.report.files import check_report_path, check_writable, write_atomically
+from nofluke.report.formats import check_report_path
 from nofluke.report.result import Result
 
 
@@ -90,6 +91,6 @@ def test_a_link_and_permissions_survive(tmp_path):
 def test_writing_files_loads_no_library():
     heavy = "{'numpy', 'rich', 'jinja2', 'matplotlib'}"
     code = (
-        f"import sys, nofluke.report.files, nofluke.report.plots; print({heavy} & {{*sys.modules}})"
+        f"import sys, nofluke.files, nofluke.report.plots; print({heavy} & {{*sys.modules}})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -65,7 +65,7 @@ def ablate(
         )
         held = same_columns.load(reading.read(test_file))
 
-    from nofluke.comparison.ablation import ablate as ablate_model
+    from nofluke.comparison.ablation.analysis import ablate as ablate_model
     from nofluke.presets import build_models
 
     built = build_models(

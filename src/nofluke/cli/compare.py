@@ -61,8 +61,8 @@ def compare(
     output.check(file)
     data = problem.load(reading.read(file))
 
-    from nofluke.comparison.compare import compare as compare_models
-    from nofluke.comparison.stability import require_seeds
+    from nofluke.comparison.models.analysis import compare as compare_models
+    from nofluke.comparison.stability.analysis import require_seeds
     from nofluke.presets import build_models
 
     if stability is not None:

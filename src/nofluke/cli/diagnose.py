@@ -155,7 +155,7 @@ def _as_in_file(mistakes: "Mistakes", table: "Table", data: LoadedProblem) -> "M
     import numpy as np
     import polars as pl
 
-    from nofluke.diagnosis.mistakes.finding import rank_mistakes
+    from nofluke.diagnosis.mistakes.analysis import rank_mistakes
 
     frame = pl.DataFrame([table.labels(name) for name in table.columns if name != data.y.name])
     kept = np.isin(table.lines.to_numpy(), data.lines)

@@ -31,7 +31,7 @@ class Output:
     def check(self, *inputs: str | Path) -> None:
         """Refuse a report path that cannot be written, before the long work starts."""
         if self.report is not None:
-            from nofluke.report.files import check_report_path
+            from nofluke.report.formats import check_report_path
 
             check_report_path(self.report, inputs=inputs)
 

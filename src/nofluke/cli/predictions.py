@@ -82,7 +82,7 @@ def predictions(
         target=target, features=models, drop=(*drop, *ids), groups=groups, pos_label=pos_label
     ).load(table)
     notes = [f"Did not take {listing(ids)} for predictions. To choose, give --models."] * bool(ids)
-    from nofluke.comparison.predictions import compare_predictions
+    from nofluke.comparison.predictions.analysis import compare_predictions
 
     result = compare_predictions(
         _by_model(data.X, data.y),

@@ -29,11 +29,11 @@ def rank(
     correction
         For the number of pairs: holm, bonferroni, bh or none.
     """
-    from nofluke.comparison import ranks
+    from nofluke.comparison.ranks.analysis import rank as rank_models
 
     output.check(file)
     arguments, notes = layout.load(reading.read(file))
-    result = ranks.rank(
+    result = rank_models(
         **arguments, lower_is_better=lower_is_better, alpha=alpha, correction=correction
     )
     output.show(result, notes)

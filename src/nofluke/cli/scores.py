@@ -50,7 +50,7 @@ def scores(
     """
     output.check(file)
     arguments, notes = layout.load(reading.read(file))
-    from nofluke.comparison.scores import compare_scores
+    from nofluke.comparison.scores.analysis import compare_scores
 
     result = compare_scores(
         **arguments,

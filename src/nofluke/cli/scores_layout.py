@@ -41,7 +41,7 @@ class ScoresLayout:
         """The library's arguments, and the notes on reading the table."""
         import polars as pl
 
-        from nofluke.comparison.scores_table import role_of
+        from nofluke.comparison.score_table import role_of
 
         model, score = (
             name and table.find(name) for name in (self.model_column, self.score_column)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target, as_column, describe_target, missing
 from nofluke.errors import InputError, listing
 from nofluke.metrics.catalogue import METRICS, scores_classes
 from nofluke.metrics.metric import Metric, Scoring
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target, as_column, describe_target, missing
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.tables.frames import as_series
 

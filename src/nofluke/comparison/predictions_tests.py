@@ -8,8 +8,8 @@ import numpy as np
 from scipy import special
 
 from nofluke.comparison.predictions_input import Records, ScoredRows
+from nofluke.core.estimate import ModelScore
 from nofluke.errors import InputError
-from nofluke.inference.evaluation import Estimate
 from nofluke.metrics.metric import Metric
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.stats.cross_validated import least_error
@@ -75,17 +75,17 @@ class Sampling:
             return mcnemar_evidence(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps))
         return self._student(self.scores[a] - self.scores[b], gaps)
 
-    def estimate(self, name: str, alpha: float) -> Estimate:
+    def estimate(self, name: str, alpha: float) -> ModelScore:
         score, parts = self.scores[name], self.parts[name]
         if self.test == "mcnemar":
-            return Estimate(name, score, wilson(float(parts.sum()), len(parts), alpha))
+            return ModelScore(name, score, wilson(float(parts.sum()), len(parts), alpha))
         low, high = self._student(score, parts).interval(alpha)
         if self.metric.bounds == (0, 1) and 0 < score < 1:
             # Near 0 or 1 the error is lopsided, and the log odds follow that.
             reach = (high - score) / (score * (1 - score))
             low, high = special.expit(special.logit(score) + np.array([-reach, reach])).tolist()
         lowest, highest = self.metric.bounds
-        return Estimate(name, score, (max(low, lowest), min(high, highest)))
+        return ModelScore(name, score, (max(low, lowest), min(high, highest)))
 
     def _student(self, estimate: float, parts: Floats) -> Evidence:
         units = effective_units(self.data, self.metric)

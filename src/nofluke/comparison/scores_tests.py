@@ -8,7 +8,7 @@ from numbers import Integral
 
 import numpy as np
 
-from nofluke.comparison.scores_table import ScoreTable
+from nofluke.comparison.score_table import ScoreTable
 from nofluke.errors import InputError, listing, require_choice, require_share
 from nofluke.inference.paired_tests import find_test
 from nofluke.report.cells import count

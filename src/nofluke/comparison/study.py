@@ -9,13 +9,13 @@ from sklearn.model_selection import TimeSeriesSplit
 from nofluke.errors import InputError
 from nofluke.fitting.dataset import Dataset
 from nofluke.fitting.models import Estimator
-from nofluke.fitting.plans import CrossValidation, with_model_seed
 from nofluke.fitting.run import Execution, Fits, run_fits
-from nofluke.fitting.splits import Plan
 from nofluke.inference.evaluation import Evaluation, evaluate
 from nofluke.inference.paired_tests import PairedTest
 from nofluke.metrics.catalogue import choose_metric
 from nofluke.metrics.metric import Metric, Scoring
+from nofluke.splitting.choice import CrossValidation, with_model_seed
+from nofluke.splitting.plan import Plan
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

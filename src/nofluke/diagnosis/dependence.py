@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.target import as_column
 from nofluke.diagnosis.inputs import require_count
 from nofluke.errors import InputError
 from nofluke.fitting.dataset import codes, moments
-from nofluke.metrics.target import as_column
 from nofluke.stats.arrays import Bools, Ints
 
 _PERIODS = 24

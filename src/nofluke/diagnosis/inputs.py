@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nofluke.core.target import Target, as_column
 from nofluke.errors import InputError
-from nofluke.metrics.target import Target, as_column
 from nofluke.stats.arrays import Floats
 
 

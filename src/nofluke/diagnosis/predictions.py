@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target, as_column, describe_target, missing
 from nofluke.diagnosis.dependence import Dependence
 from nofluke.diagnosis.inputs import are_probabilities, class_scores, finite_numbers
 from nofluke.errors import InputError, require_choice
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target, as_column, describe_target, missing
 from nofluke.stats.arrays import Floats
 
 _TASKS = {"auto": None, "classification": True, "regression": False}

@@ -8,13 +8,13 @@ from nofluke.diagnosis.dependence import Dependence
 from nofluke.errors import InputError, require_share
 from nofluke.fitting.dataset import Dataset, prepare
 from nofluke.fitting.models import Estimator, Models, name_models
-from nofluke.fitting.origins import core_versions
-from nofluke.fitting.plans import CrossValidation, make_plan
 from nofluke.fitting.run import Execution
-from nofluke.fitting.splits import Plan
+from nofluke.fitting.store.versions import core_versions
 from nofluke.inference.default_test import Design
 from nofluke.metrics.catalogue import choose_metric
 from nofluke.metrics.metric import Metric, Scoring
+from nofluke.splitting.choice import CrossValidation, make_plan
+from nofluke.splitting.plan import Plan
 
 # A curve fits each split several times, so larger tables get fewer repeats.
 _ROWS_OF_FEWER_REPEATS = (2_000, 30_000)

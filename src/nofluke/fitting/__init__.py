@@ -1,1 +1,1 @@
-"""From models and data to predictions: splits, seeds, executors and the store."""
+"""From models and splits to predictions."""

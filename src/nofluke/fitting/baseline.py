@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
+from nofluke.core.prediction import Prediction, constant_prediction
 from nofluke.fitting.dataset import Dataset, take_rows
-from nofluke.fitting.splits import Plan
 from nofluke.metrics.metric import Metric, Probe
-from nofluke.metrics.record import Prediction, constant_prediction
+from nofluke.splitting.plan import Plan
 from nofluke.stats.arrays import Floats, Ints
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from nofluke.core.target import Target, as_column, describe_target, missing, wants_classes
 from nofluke.errors import InputError, listing
 from nofluke.metrics.catalogue import scores_classes
 from nofluke.metrics.metric import Scoring
-from nofluke.metrics.target import Target, as_column, describe_target, missing, wants_classes
 from nofluke.stats.arrays import Ints
 
 _FEWEST_ROWS = 6

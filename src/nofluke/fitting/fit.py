@@ -11,15 +11,15 @@ import numpy as np
 from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 
+from nofluke.core.prediction import FitCosts, Prediction
+from nofluke.core.target import Target
 from nofluke.fitting.dataset import take_rows
 from nofluke.fitting.isolation import seed_generators
 from nofluke.fitting.measuring import one_row_seconds, size_in_bytes
 from nofluke.fitting.models import Steps, is_pairwise, ready_copy, wants_groups
 from nofluke.fitting.outputs import read_outputs
-from nofluke.fitting.splits import Split
 from nofluke.metrics.metric import Probe
-from nofluke.metrics.record import FitCosts, Prediction
-from nofluke.metrics.target import Target
+from nofluke.splitting.plan import Split
 from nofluke.stats.arrays import Ints
 
 _MOST_TRAINING_ROWS = 5_000

@@ -5,7 +5,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from nofluke.metrics.record import Prediction
+from nofluke.core.prediction import Prediction
 
 _LONGEST = 300
 _MOST_A_MODEL = 3

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target
 from nofluke.errors import InputError
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target
 from nofluke.stats.arrays import Floats, Ints
 
 # These predict the likeliest class by definition, and asking twice would double their cost.

@@ -10,20 +10,25 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import cpu_count
 
+from nofluke.core.prediction import Prediction
 from nofluke.errors import InputError
-from nofluke.fitting.cluster import run_on_cluster
 from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.fingerprint import fingerprint
+from nofluke.fitting.executors.cluster import run_on_cluster
+from nofluke.fitting.executors.job_queue import JobQueue
+from nofluke.fitting.executors.processes import (
+    CannotSendError,
+    Outcomes,
+    run_here,
+    run_in_processes,
+)
 from nofluke.fitting.fit import Failure, Job, Work
-from nofluke.fitting.job_queue import JobQueue
-from nofluke.fitting.ledger import Ledger
 from nofluke.fitting.models import Estimator, Steps, steps_of
 from nofluke.fitting.notices import brief, summarise_notices
-from nofluke.fitting.processes import CannotSendError, Outcomes, run_here, run_in_processes
 from nofluke.fitting.progress import progress_bar
-from nofluke.fitting.splits import Split
+from nofluke.fitting.store.cache import Ledger
+from nofluke.fitting.store.fingerprint import fingerprint
 from nofluke.metrics.metric import Probe
-from nofluke.metrics.record import Prediction
+from nofluke.splitting.plan import Split
 
 StorePath = str | os.PathLike[str] | None
 

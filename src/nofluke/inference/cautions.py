@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
 from nofluke.inference.default_test import Design
 from nofluke.inference.scores import Scores
 from nofluke.metrics.metric import Metric
-from nofluke.metrics.record import Prediction
 
 _FEW_UNITS = 20
 _FEW_OF_A_CLASS = 20

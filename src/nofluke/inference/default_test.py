@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.splits import Plan
 from nofluke.inference.scores import Scores
+from nofluke.splitting.plan import Plan
 from nofluke.stats import cross_validated
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.stats.cross_validated import Components, effective_count, least_error

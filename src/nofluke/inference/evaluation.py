@@ -7,36 +7,27 @@ from functools import partial
 
 import numpy as np
 
+from nofluke.core.estimate import ModelScore
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Label
 from nofluke.errors import InputError
 from nofluke.fitting.baseline import baseline_name, baseline_predictions
 from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.fingerprint import fingerprint
 from nofluke.fitting.models import Estimator, steps_of
 from nofluke.fitting.run import Fits
-from nofluke.fitting.splits import Plan
+from nofluke.fitting.store.fingerprint import fingerprint
 from nofluke.inference.cautions import cautions
 from nofluke.inference.default_test import Design, default_test, describe_default
 from nofluke.inference.paired_tests import TESTS, PairedTest
 from nofluke.inference.scores import Scores, score_folds, score_pooled
 from nofluke.inference.verdicts import Pair, Rules, judge
 from nofluke.metrics.metric import Metric
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Label
-from nofluke.stats.arrays import Interval
+from nofluke.splitting.plan import Plan
 from nofluke.stats.evidence import Evidence, exact_tie
 from nofluke.stats.fold_tests import with_posterior
 
 _MOST_LOST_FOLDS = 0.2
 _LOOSE_COVARIANCE = 0.5
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """An expected score and its interval."""
-
-    name: str
-    score: float
-    ci: Interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +51,14 @@ class Evaluation:
         """The positive class, unless the metric makes its own choice."""
         return self.design.data.target.positive_label if self.metric.takes_positive else None
 
-    def estimate(self, name: str, alpha: float) -> Estimate:
+    def estimate(self, name: str, alpha: float) -> ModelScore:
         return estimate(name, self.scores[name], self.design, self.metric, alpha)
 
-    def baseline_estimate(self, alpha: float) -> Estimate:
+    def baseline_estimate(self, alpha: float) -> ModelScore:
         name = baseline_name(self.design.data)
         if self.metric.name.startswith("roc_auc"):
             # A constant ranks no row above another, whatever the sample.
-            return Estimate(name, self.baseline.mean, (self.baseline.mean, self.baseline.mean))
+            return ModelScore(name, self.baseline.mean, (self.baseline.mean, self.baseline.mean))
         return estimate(name, self.baseline, self.design, self.metric, alpha)
 
     def are_twins(self, a: str, b: str) -> bool:
@@ -115,11 +106,11 @@ class Evaluation:
         return test.title or describe_default(next(iter(self.scores.values())), self.design)
 
 
-def estimate(name: str, scores: Scores, design: Design, metric: Metric, alpha: float) -> Estimate:
+def estimate(name: str, scores: Scores, design: Design, metric: Metric, alpha: float) -> ModelScore:
     if math.isnan(scores.mean):
-        return Estimate(name, math.nan, (math.nan, math.nan))
+        return ModelScore(name, math.nan, (math.nan, math.nan))
     low, high = default_test(scores, design).interval(alpha)
-    return Estimate(name, scores.mean, (max(low, metric.bounds[0]), min(high, metric.bounds[1])))
+    return ModelScore(name, scores.mean, (max(low, metric.bounds[0]), min(high, metric.bounds[1])))
 
 
 def evaluate(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from nofluke import __version__
-from nofluke.fitting.origins import core_versions
+from nofluke.fitting.store.versions import core_versions
 from nofluke.inference.evaluation import Evaluation
 from nofluke.inference.paired_tests import PairedTest
 from nofluke.report.blocks import Facts

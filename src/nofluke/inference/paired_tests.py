@@ -9,10 +9,10 @@ import numpy as np
 
 from nofluke.errors import InputError, unknown_name
 from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.plans import CrossValidation, make_plan, require_repeats
-from nofluke.fitting.splits import Plan, resampled
 from nofluke.inference.default_test import Design, default_test
 from nofluke.inference.scores import Scores
+from nofluke.splitting.choice import CrossValidation, make_plan, require_repeats
+from nofluke.splitting.plan import Plan, resampled
 from nofluke.stats import fold_tests
 from nofluke.stats.arrays import Floats
 from nofluke.stats.evidence import Evidence

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction, pool
+from nofluke.core.target import Target
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric
-from nofluke.metrics.record import Prediction, pool
-from nofluke.metrics.target import Target
 from nofluke.stats.arrays import Floats, Ints
 
 

@@ -1,1 +1,1 @@
-"""The prediction record, its scores, and the influence of each row on them."""
+"""Scores of predictions, and the influence of each row on them."""

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from nofluke.core.target import Target
 from nofluke.errors import InputError, unknown_name
 from nofluke.metrics import confusion, probability, ranking, regression
 from nofluke.metrics.metric import Metric, Scoring
-from nofluke.metrics.target import Target
 
 METRICS: dict[str, Metric] = {
     metric.name: metric

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target, Task
 from nofluke.metrics.metric import CLASSES, Metric, mean_of_rows
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target, Task
 from nofluke.stats.arrays import Floats
 
 # From the hits, the true counts and the predicted counts, each with one entry a class.

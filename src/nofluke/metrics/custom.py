@@ -13,10 +13,10 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import make_scorer
 from sklearn.utils.metaestimators import available_if
 
+from nofluke.core.prediction import Prediction, constant_prediction
+from nofluke.core.target import Target
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric, Needs
-from nofluke.metrics.record import Prediction, constant_prediction
-from nofluke.metrics.target import Target
 
 _PROBE = "scorer"
 _MOST_TRIAL_ROWS = 5_000

@@ -9,9 +9,9 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target, Task
 from nofluke.errors import InputError
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target, Task
 from nofluke.stats.arrays import Floats, Interval
 
 Needs = Literal["labels", "ranking", "probabilities", "model"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target
 from nofluke.metrics.metric import mean_of_rows
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target
 from nofluke.stats.arrays import Floats
 
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target
 from nofluke.metrics.metric import Metric
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target
 from nofluke.stats.arrays import Bools, Floats
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
+from nofluke.core.target import Target, Task
 from nofluke.metrics.metric import Metric, mean_of_rows
-from nofluke.metrics.record import Prediction
-from nofluke.metrics.target import Target, Task
 from nofluke.stats.arrays import Floats
 
 _TASKS: tuple[Task, ...] = ("regression",)

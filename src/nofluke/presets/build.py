@@ -8,11 +8,12 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from nofluke.core.sklearn_private import validate_parameters
+from nofluke.core.target import as_column, describe_target, missing, wants_classes
 from nofluke.errors import InputError, listing, unknown_name
 from nofluke.fitting.models import Estimator
 from nofluke.metrics.catalogue import scores_classes
 from nofluke.metrics.metric import Scoring
-from nofluke.metrics.target import as_column, describe_target, missing, wants_classes
 from nofluke.presets.adapting import adapt
 from nofluke.presets.catalogue import (
     ONLY_FOR_CLASSES,
@@ -144,8 +145,7 @@ def _configured(model: Any, spec: Spec) -> Any:
             raise unknown_name(f"{type(model).__name__} setting", key, known)
     model = clone(model).set_params(**spec.settings)
     try:
-        if hasattr(model, "_parameter_constraints"):
-            model._validate_params()
+        validate_parameters(model)
     except ValueError as error:
         raise InputError(f"{spec.label(spec.name)} cannot be used. {error}") from None
     return model

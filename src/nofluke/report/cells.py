@@ -76,3 +76,8 @@ def joined(names: Sequence[str], most: int = 5) -> str:
 def interval_header(alpha: float) -> str:
     """'95% interval'."""
     return f"{100 * (1 - alpha):.6g}% interval"
+
+
+def with_interval(value: float, ci: tuple[float, float], *, signed: bool = False) -> str:
+    """'0.812 (0.790 to 0.833)'."""
+    return f"{number(value, signed=signed).text} ({span(ci, signed=signed).text})"

@@ -5,10 +5,10 @@ import dataclasses
 import math
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import ClassVar, Self, TypeAlias, cast
+from typing import Any, ClassVar, Self, TypeAlias, cast
 
 from nofluke.errors import NoflukeWarning
 from nofluke.report.blocks import Block
@@ -21,14 +21,16 @@ class Result:
     """An immutable result that prints, converts and saves itself.
 
     A subclass is a ``@dataclass(frozen=True, kw_only=True, repr=False, eq=False)``. Its fields
-    are its JSON keys, except those that start with an underscore.
+    are its JSON keys, except those that start with an underscore. The analysis that makes it
+    passes its view's function as `_view`, so a result never imports its view.
     """
 
     _title: ClassVar[str]
     warnings: tuple[str, ...] = ()
+    _view: Callable[[Any], Sequence[Block]] = list
 
     def _blocks(self) -> Sequence[Block]:
-        raise NotImplementedError
+        return self._view(self)
 
     def _warn(self) -> Self:
         """Issue each warning once, at the line that called the public function."""
@@ -46,7 +48,7 @@ class Result:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a report. The suffix picks the format: .html, .md, .tex, .csv or .json."""
-        from nofluke.report.files import save_report
+        from nofluke.report.formats import save_report
 
         save_report(path, self._title, self._blocks(), self.to_dict())
 

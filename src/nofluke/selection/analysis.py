@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from nofluke.core.estimate import ModelScore
+from nofluke.core.target import Label
 from nofluke.errors import InputError, listing
+from nofluke.experiment.leakage import find_traps
 from nofluke.fitting.columns import may_point_at_columns
 from nofluke.fitting.dataset import Dataset, prepare
 from nofluke.fitting.models import Estimator, copy_of, name_models
-from nofluke.fitting.plans import CrossValidation
 from nofluke.fitting.run import Execution, FitCounts, StorePath, run_fits
-from nofluke.fitting.traps import find_traps
-from nofluke.inference.evaluation import Estimate, evaluate
+from nofluke.inference.evaluation import evaluate
 from nofluke.inference.method import Method, describe_method
 from nofluke.inference.paired_tests import find_test
 from nofluke.inference.verdicts import Pair, Rules, Verdict, find_pair
 from nofluke.metrics.catalogue import choose_metric
 from nofluke.metrics.metric import Scoring
-from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.selection import view
@@ -32,6 +32,7 @@ from nofluke.selection.columns import (
     score_columns,
 )
 from nofluke.selection.rules import Rule
+from nofluke.splitting.choice import CrossValidation
 from nofluke.stats.arrays import Floats
 
 SELECTED, EVERYTHING = "selected", "all columns"
@@ -68,8 +69,8 @@ class Selection(Result):
     rows: int
     scoring: str
     positive: Label | None
-    models: tuple[Estimate, ...]
-    baseline: Estimate
+    models: tuple[ModelScore, ...]
+    baseline: ModelScore
     pairs: tuple[Pair, ...]
     test: str
     alpha: float

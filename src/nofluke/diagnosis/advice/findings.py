@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nofluke.core.estimate import Estimate
 from nofluke.diagnosis.assessment.result import Assessment
 from nofluke.diagnosis.confusion import Cells, Rate
 from nofluke.diagnosis.curves.result import LearningCurve
-from nofluke.diagnosis.estimate import Estimate, mean_of
 from nofluke.diagnosis.mistakes.result import Mistakes
 from nofluke.diagnosis.predictions import Predictions
 from nofluke.diagnosis.slices.result import Slice, Slices
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
+from nofluke.inference.means import mean_of
 from nofluke.inference.verdicts import Pair
 from nofluke.stats.arrays import Bools, Floats
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from nofluke.core.estimate import ModelScore
+from nofluke.core.target import Label
 from nofluke.diagnosis.assessment.result import Assessment
 from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves
 from nofluke.diagnosis.mistakes.result import Mistakes
 from nofluke.diagnosis.slices.result import Slices
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.fitting.run import FitCounts
-from nofluke.inference.evaluation import Estimate
 from nofluke.inference.method import Method
-from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
@@ -69,8 +69,8 @@ class Diagnosis(Result):
     positive: Label | None
     score: float
     ci: Interval
-    baseline: Estimate
-    models: tuple[Estimate, ...]
+    baseline: ModelScore
+    models: tuple[ModelScore, ...]
     assessment: Assessment
     threshold: ThresholdChoice | None
     curve: LearningCurve

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from nofluke.diagnosis.advice.findings import Findings, lean, threshold_gain
 from nofluke.diagnosis.advice.result import Basis, Kind, Step
-from nofluke.diagnosis.curves.words import ROWS_AND_BIAS, reach_sentence
-from nofluke.diagnosis.estimate import with_interval
+from nofluke.diagnosis.curves.answer import ROWS_AND_BIAS, reach_sentence
 from nofluke.diagnosis.slices.result import Slice
 from nofluke.diagnosis.slices.view import ERROR_RATE, contrast
 from nofluke.diagnosis.thresholds.view import spell
-from nofluke.fitting.traps import LEAK
-from nofluke.report.cells import count, number
+from nofluke.experiment.leakage import LEAK
+from nofluke.report.cells import count, number, with_interval
 from nofluke.tables.kinds import kind_of
 
 _MOST_STEPS = 5

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from nofluke.diagnosis.advice.result import Diagnosis, Step
 from nofluke.diagnosis.assessment import view as assessment_view
 from nofluke.diagnosis.curves import view as curves_view
+from nofluke.diagnosis.curves.answer import fit_sentence
 from nofluke.diagnosis.curves.result import LearningCurve
-from nofluke.diagnosis.curves.words import fit_sentence
-from nofluke.diagnosis.estimate import with_interval
 from nofluke.diagnosis.mistakes.view import worst_grid
 from nofluke.diagnosis.slices import view as slices_view
 from nofluke.diagnosis.thresholds import view as threshold_view
 from nofluke.inference.method import method_facts
 from nofluke.report.blocks import Answer, Block, Heading, Items, Text, Warnings
-from nofluke.report.cells import number
+from nofluke.report.cells import number, with_interval
 
 _POOLED = (
     "These figures pool one held-out prediction a row, so they differ a little from the score "

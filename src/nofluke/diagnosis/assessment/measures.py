@@ -5,6 +5,8 @@ import math
 import numpy as np
 from scipy import special
 
+from nofluke.core.estimate import Estimate
+from nofluke.core.prediction import Prediction
 from nofluke.diagnosis import confusion
 from nofluke.diagnosis.assessment.result import (
     Band,
@@ -14,10 +16,9 @@ from nofluke.diagnosis.assessment.result import (
     Measure,
 )
 from nofluke.diagnosis.confusion import Cells, Confusion
-from nofluke.diagnosis.estimate import Estimate, mean_of, share_of
 from nofluke.diagnosis.predictions import Predictions
+from nofluke.inference.means import mean_of, share_of
 from nofluke.metrics.catalogue import METRICS
-from nofluke.metrics.record import Prediction
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.stats.proportions import wilson
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from nofluke.diagnosis.estimate import Estimate
+from nofluke.core.estimate import Estimate
+from nofluke.core.target import Label, Task
 from nofluke.diagnosis.predictions import Predictions
-from nofluke.metrics.target import Label, Task
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval

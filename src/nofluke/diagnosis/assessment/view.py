@@ -4,9 +4,8 @@ import numpy as np
 
 from nofluke.diagnosis.assessment.charts import charts
 from nofluke.diagnosis.assessment.result import Assessment, ClassMeasure, Measure
-from nofluke.diagnosis.estimate import with_interval
 from nofluke.report.blocks import Answer, Block, Cell, Grid, Text, Warnings
-from nofluke.report.cells import interval_header, number, span
+from nofluke.report.cells import interval_header, number, span, with_interval
 
 _MOST_IN_A_MATRIX = 10
 _MOST_CONFUSIONS = 10

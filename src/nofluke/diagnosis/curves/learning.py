@@ -7,20 +7,20 @@ from typing import Literal
 
 import numpy as np
 
-from nofluke.diagnosis.curves import words
+from nofluke.core.estimate import Estimate
+from nofluke.diagnosis.curves.answer import trade_answer
 from nofluke.diagnosis.curves.reading import read_curve, scores_by_size
 from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves, read_target_score
 from nofluke.diagnosis.curves.subsets import SubsetFits, fit_subsets
-from nofluke.diagnosis.estimate import Estimate
 from nofluke.diagnosis.study import Study, begin, is_several
 from nofluke.errors import InputError
 from nofluke.fitting.models import Estimator, Models
-from nofluke.fitting.plans import CrossValidation
 from nofluke.fitting.run import Execution, StorePath
 from nofluke.inference.default_test import default_test
 from nofluke.inference.evaluation import Evaluation, evaluate
 from nofluke.inference.verdicts import Rules
 from nofluke.metrics.metric import Scoring
+from nofluke.splitting.choice import CrossValidation
 
 
 def learning_curve(
@@ -123,7 +123,7 @@ def read_curves(
         trade = Estimate(evidence.estimate, evidence.interval(study.alpha / pairs))
         if trade.ci[0] > 0 or trade.ci[1] < 0:
             matters_more = "algorithm" if trade.value > 0 else "data"
-        answer = words.trade_answer(matters_more, trade, curves[0], curves[-1], half)
+        answer = trade_answer(matters_more, trade, curves[0], curves[-1], half)
     return LearningCurves(
         answer=answer,
         curves=curves,

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from nofluke.core.prediction import Prediction
 from nofluke.diagnosis.study import Study
 from nofluke.inference.evaluation import estimate
 from nofluke.inference.scores import Scores
-from nofluke.metrics.record import Prediction
 from nofluke.stats.arrays import Floats, Interval
 
 

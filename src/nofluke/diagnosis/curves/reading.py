@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nofluke.diagnosis.curves import words
+from nofluke.core.estimate import Estimate
+from nofluke.diagnosis.curves import answer
 from nofluke.diagnosis.curves.extrapolation import Extrapolation
 from nofluke.diagnosis.curves.points import SizePoint, mean_over_splits, point, training_scores
 from nofluke.diagnosis.curves.result import Fit, Forecaster, LearningCurve, MoreData
 from nofluke.diagnosis.curves.subsets import SubsetFits
-from nofluke.diagnosis.estimate import Estimate
 from nofluke.diagnosis.study import Study
 from nofluke.errors import InputError
-from nofluke.fitting.splits import generator
 from nofluke.inference.default_test import default_test
 from nofluke.inference.evaluation import Evaluation
 from nofluke.inference.scores import Scores
+from nofluke.splitting.plan import generator
 
 _MARGIN = 0.01
 _MULTIPLES = (1, 2, 4, 10)
@@ -63,7 +63,7 @@ def read_curve(
     fit = _fit(points[-1], gap, margin, target_score, baseline.score, study.metric.bounds[1])
     needed = None if target_score is None else forecaster.rows_for(target_score)
     return LearningCurve(
-        answer=words.curve_answer(more_data, gain, margin, study.metric.name, needed),
+        answer=answer.curve_answer(more_data, gain, margin, study.metric.name, needed),
         model=name,
         rows=rows,
         scoring=study.metric.name,

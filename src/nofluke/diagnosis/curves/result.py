@@ -9,14 +9,13 @@ from typing import Literal
 
 import numpy as np
 
+from nofluke.core.estimate import Estimate, ModelScore
+from nofluke.core.target import Label
 from nofluke.diagnosis.curves.extrapolation import Extrapolation
 from nofluke.diagnosis.curves.points import SizePoint, ValuePoint
-from nofluke.diagnosis.estimate import Estimate
 from nofluke.errors import InputError, NoflukeWarning, unknown_name
 from nofluke.fitting.run import FitCounts
-from nofluke.inference.evaluation import Estimate as NamedScore
 from nofluke.inference.verdicts import Pair, find_pair
-from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
@@ -111,7 +110,7 @@ class LearningCurve(Result):
     positive: Label | None
     score: float
     ci: Interval
-    baseline: NamedScore
+    baseline: ModelScore
     points: tuple[SizePoint, ...]
     more_data: MoreData
     gain: Estimate

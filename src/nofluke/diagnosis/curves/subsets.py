@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nofluke.core.prediction import Prediction
 from nofluke.diagnosis.study import Study
 from nofluke.errors import InputError
 from nofluke.fitting.dataset import Dataset
 from nofluke.fitting.run import FitCounts, Fits, run_fits
-from nofluke.fitting.splits import Split, generator
-from nofluke.metrics.record import Prediction
+from nofluke.splitting.plan import Split, generator
 from nofluke.stats.arrays import Floats, Ints
 
 _SIZES = 5

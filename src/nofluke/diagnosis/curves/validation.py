@@ -7,17 +7,17 @@ from typing import Any
 
 from sklearn.base import clone
 
-from nofluke.diagnosis.curves import words
+from nofluke.diagnosis.curves import answer
 from nofluke.diagnosis.curves.points import ValuePoint, point
 from nofluke.diagnosis.curves.result import ValidationCurve
 from nofluke.diagnosis.study import begin, is_several
 from nofluke.errors import InputError, listing, unknown_name
 from nofluke.fitting.models import Estimator
-from nofluke.fitting.plans import CrossValidation
 from nofluke.fitting.run import Execution, StorePath, run_fits
 from nofluke.inference.evaluation import evaluate
 from nofluke.inference.verdicts import Rules, find_pair
 from nofluke.metrics.metric import Scoring
+from nofluke.splitting.choice import CrossValidation
 
 
 def validation_curve(
@@ -108,7 +108,7 @@ def validation_curve(
         _verdicts=tuple(verdicts.values()),
         _facts=(*study.facts, ("Verdicts", rules.describe(len(pairs)))),
     )
-    return replace(curve, answer=words.validation_answer(curve))._warn()
+    return replace(curve, answer=answer.validation_answer(curve))._warn()
 
 
 def _path(model: Any, parameter: str) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nofluke.diagnosis.curves import words
+from nofluke.diagnosis.curves import answer
 from nofluke.diagnosis.curves.points import Point
 from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves, ValidationCurve
 from nofluke.report.blocks import Answer, Block, Cell, Chart, Facts, Grid, Text, Warnings
@@ -24,7 +24,7 @@ _WIDE_RANGE = 30
 def curve_blocks(curve: LearningCurve) -> list[Block]:
     return [
         Answer(curve.answer),
-        Text(words.fit_sentence(curve)),
+        Text(answer.fit_sentence(curve)),
         *evidence(curve),
         Warnings(curve.warnings),
         Facts("Method", curve._facts, detail=True),
@@ -93,7 +93,7 @@ def overview(result: LearningCurves, *, detail: bool = False) -> list[Block]:
 
 def validation_blocks(curve: ValidationCurve) -> list[Block]:
     rows: list[list[Cell]] = [
-        [words.spell(point.value), *_cells(point), verdict]
+        [answer.spell(point.value), *_cells(point), verdict]
         for point, verdict in zip(curve.points, curve._verdicts, strict=True)
     ]
     return [
@@ -157,7 +157,7 @@ def _draw_validation(axes: "Axes", curve: ValidationCurve) -> None:
     x = [float(v) for v in values if isinstance(v, Real) and not isinstance(v, bool)]
     if len(x) < len(values) or not np.isfinite(x).all():
         x = list(range(len(values)))
-        axes.set_xticks(x, [short_label(words.spell(value), 14) for value in values])
+        axes.set_xticks(x, [short_label(answer.spell(value), 14) for value in values])
     elif min(x) > 0 and max(x) > _WIDE_RANGE * min(x):
         axes.set_xscale("log")
     order = np.argsort(x)

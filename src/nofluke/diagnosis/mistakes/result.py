@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from nofluke.core.target import Label
 from nofluke.diagnosis.predictions import Predictions
-from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Bools, Floats, Interval, Ints

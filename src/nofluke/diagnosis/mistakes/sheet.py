@@ -11,7 +11,7 @@ import numpy as np
 from nofluke.diagnosis.inputs import require_count
 from nofluke.diagnosis.mistakes.result import Source
 from nofluke.errors import InputError
-from nofluke.report.files import check_writable, write_atomically
+from nofluke.files import check_writable, write_atomically
 from nofluke.report.spreadsheet import csv_text
 
 TAG_PREFIX = "tag:"

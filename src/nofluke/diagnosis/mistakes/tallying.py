@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from nofluke.diagnosis.dependence import Dependence
-from nofluke.diagnosis.estimate import share_of
 from nofluke.diagnosis.inputs import finite_numbers
 from nofluke.diagnosis.mistakes import view
 from nofluke.diagnosis.mistakes.result import Mistakes, TagCount, Tally
 from nofluke.diagnosis.mistakes.sheet import TAG_PREFIX, WEIGHT
 from nofluke.diagnosis.mistakes.tags import Rule, Rules, near_spellings, tag_rows
 from nofluke.errors import InputError, require_share, unknown_name
+from nofluke.inference.means import share_of
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.tables import Table, read_table
 from nofluke.tables.frames import as_frame

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
+from nofluke.core.target import Label
 from nofluke.diagnosis.mistakes.result import Mistakes, TagCount, Tally
-from nofluke.metrics.target import Label
 from nofluke.report.blocks import Answer, Block, Cell, Chart, Grid, Span, Warnings
 from nofluke.report.cells import count, interval_header, joined, number, percent
 from nofluke.report.plots import IntervalRow, draw_intervals, rows_height

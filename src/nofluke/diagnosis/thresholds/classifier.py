@@ -10,16 +10,16 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from nofluke.core.prediction import pool
+from nofluke.core.target import describe_target
 from nofluke.diagnosis.dependence import Dependence
+from nofluke.diagnosis.thresholds.analysis import choose_threshold, two_classes
 from nofluke.diagnosis.thresholds.goals import make_goal
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
-from nofluke.diagnosis.thresholds.tuning import choose_threshold, two_classes
 from nofluke.errors import InputError, require_choice, require_share, unknown_name
 from nofluke.fitting.dataset import prepare
-from nofluke.fitting.plans import CrossValidation, make_plan
 from nofluke.fitting.run import Execution, run_fits
-from nofluke.metrics.record import pool
-from nofluke.metrics.target import describe_target
+from nofluke.splitting.choice import CrossValidation, make_plan
 from nofluke.stats.arrays import Floats
 
 _METHODS = ("predict_proba", "decision_function")

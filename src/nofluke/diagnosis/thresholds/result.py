@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from nofluke.diagnosis.estimate import Estimate
+from nofluke.core.estimate import Estimate
+from nofluke.core.target import Label
 from nofluke.diagnosis.thresholds.goals import Goal
-from nofluke.metrics.target import Label
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Floats, Interval

@@ -3,13 +3,14 @@
 import math
 from typing import TYPE_CHECKING
 
+from nofluke.core.estimate import Estimate
+from nofluke.core.target import Label
 from nofluke.diagnosis.dependence import Dependence
-from nofluke.diagnosis.estimate import Estimate, with_interval
 from nofluke.diagnosis.thresholds.goals import Goal
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
-from nofluke.metrics.target import Label
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Cell, Chart, Facts, Grid, Warnings
+from nofluke.report.cells import with_interval
 from nofluke.report.palette import INK
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from nofluke.comparison.ablation import ablate
+from nofluke.comparison.ablation.analysis import ablate
 from nofluke.diagnosis.curves.learning import learning_curve
 from nofluke.diagnosis.curves.result import LearningCurves
-from nofluke.diagnosis.mistakes.finding import find_mistakes
+from nofluke.diagnosis.mistakes.analysis import find_mistakes
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.diagnosis.mistakes.tallying import tally_mistakes
 from nofluke.errors import NoflukeWarning

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nofluke.comparison.ablation import Ablation
+from nofluke.comparison.ablation.analysis import Ablation
 from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.fitting.run import FitCounts

@@ -10,14 +10,14 @@ from scipy.stats import fisher_exact, norm
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.pipeline import Pipeline
 
-from nofluke.diagnosis.estimate import Estimate
+from nofluke.core.estimate import Estimate
+from nofluke.core.prediction import Prediction
 from nofluke.fitting.dataset import Dataset
 from nofluke.fitting.run import Execution, FitCounts, run_fits
-from nofluke.fitting.splits import seeded
 from nofluke.metrics.catalogue import find_metric
-from nofluke.metrics.record import Prediction
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.training.calibration import FOLDS, Rates, choose_threshold, folds
+from nofluke.splitting.plan import seeded
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.multiplicity import adjust
 from nofluke.stats.proportions import wilson

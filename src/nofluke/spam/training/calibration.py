@@ -12,9 +12,9 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline
 
-from nofluke.diagnosis.estimate import Estimate
+from nofluke.core.estimate import Estimate
+from nofluke.diagnosis.thresholds.analysis import tune_threshold
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
-from nofluke.diagnosis.thresholds.tuning import tune_threshold
 from nofluke.errors import InputError, NoflukeWarning, require_choice, require_share
 from nofluke.report.cells import count
 from nofluke.spam.settings import MAX_FPR

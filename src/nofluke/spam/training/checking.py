@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from nofluke.diagnosis.estimate import Estimate
+from nofluke.core.estimate import Estimate
 from nofluke.errors import InputError
 from nofluke.report.blocks import Answer, Block, Grid, Warnings
 from nofluke.report.cells import count

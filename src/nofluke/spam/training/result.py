@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nofluke.diagnosis.estimate import Estimate
+from nofluke.core.estimate import Estimate
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.diagnosis.thresholds.view import evidence
 from nofluke.report import cells

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 from filelock import FileLock
 
 from nofluke.errors import InputError
-from nofluke.report.files import write_atomically
+from nofluke.files import write_atomically
 from nofluke.spam.runtime.folder import (
     DATA_FILE,
     MANIFEST,

@@ -1,0 +1,1 @@
+"""`ablate`: variants of a model against the model itself."""

@@ -1,0 +1,1 @@
+"""`compare`: fit models on shared splits, test every pair, and recommend one."""

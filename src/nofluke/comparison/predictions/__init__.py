@@ -1,0 +1,1 @@
+"""`compare_predictions`: trained models on one test set."""

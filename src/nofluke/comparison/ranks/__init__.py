@@ -1,0 +1,1 @@
+"""`rank`: models over many data sets."""

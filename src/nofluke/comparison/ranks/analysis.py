@@ -1,0 +1,220 @@
+"""Which model is better over many data sets?"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from types import MappingProxyType
+
+import numpy as np
+
+from nofluke.comparison.ranks import view
+from nofluke.comparison.score_table import ScoreTable, read_scores, require_direction
+from nofluke.errors import InputError, listing, require_choice, require_share
+from nofluke.report.blocks import Block
+from nofluke.report.cells import count
+from nofluke.report.result import Result
+from nofluke.stats.arrays import Floats, Interval
+from nofluke.stats.fold_tests import signed_rank
+from nofluke.stats.friedman import critical_difference, friedman, iman_davenport, rank_rows
+from nofluke.stats.multiplicity import CORRECTIONS, adjust
+from nofluke.stats.outcome import Outcome
+
+_FEWEST_FOR_FRIEDMAN = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankedPair:
+    """Model `a` against `b`. `difference` is the typical score of a minus that of b."""
+
+    a: str
+    b: str
+    wins: int
+    ties: int
+    losses: int
+    difference: float
+    ci: Interval
+    statistic: float
+    p_value: float
+    p_adjusted: float
+    verdict: str
+    rank_difference: float
+    nemenyi_differs: bool
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Ranking(Result):
+    """Mean ranks, best first, with the tests of whether they differ."""
+
+    _title = "Models ranked over data sets"
+    answer: str
+    rows: int
+    ranks: Mapping[str, float]
+    best: str
+    contenders: tuple[str, ...]
+    friedman: Outcome
+    iman_davenport: Outcome
+    critical_difference: float
+    pairs: tuple[RankedPair, ...]
+    lower_is_better: bool
+    alpha: float
+    correction: str
+
+    def pair(self, a: str, b: str) -> RankedPair:
+        """The comparison of `a` with `b`, in that order."""
+        for name in (a, b):
+            require_choice("model", name, self.ranks)
+        for pair in self.pairs:
+            if {pair.a, pair.b} == {a, b}:
+                return pair if pair.a == a else _reversed(pair, self.rows)
+        raise InputError(f"A pair needs two different models; got {a!r} twice.")
+
+    def _blocks(self) -> Sequence[Block]:
+        return view.blocks(self)
+
+
+def rank(
+    scores: object,
+    *,
+    lower_is_better: bool = False,
+    models: Sequence[str] | None = None,
+    model_column: str | None = None,
+    score_column: str | None = None,
+    alpha: float = 0.05,
+    correction: str = "holm",
+) -> Ranking:
+    """Rank models over many data sets, and test which of them differ.
+
+    Parameters
+    ----------
+    scores
+        A frame, mapping or array with a row a data set and a column a model. A column of text,
+        or a pandas index, names the data sets; rows with the same name are averaged.
+    lower_is_better
+        The scores are errors, losses or times.
+    models
+        The models to rank. By default, every column of scores.
+    model_column, score_column
+        For a long table, with a row for each model on each data set: the columns that hold
+        the model's name and its score.
+    alpha
+        The level of the tests.
+    correction
+        For the number of pairs: 'holm', 'bonferroni', 'bh' or 'none'.
+
+    Returns
+    -------
+    Ranking
+        Mean ranks, Friedman's and Iman and Davenport's tests, Nemenyi's critical difference,
+        and Wilcoxon's signed-rank test of each pair, which gives the verdicts.
+    """
+    require_share("alpha", alpha)
+    require_choice("correction", correction, CORRECTIONS)
+    table = read_scores(scores, models, model_column, score_column).averaged().complete("data set")
+    require_direction(table, lower_is_better, score_column)
+    sign = -1.0 if lower_is_better else 1.0
+    ranks = rank_rows(sign * table.values)
+    means = dict(zip(table.models, ranks.mean(axis=0).tolist(), strict=True))
+    ordered = {name: means[name] for name in sorted(means, key=lambda name: (means[name], name))}
+    critical = critical_difference(len(ranks), len(means), alpha)
+    pairs = _pairs(table, ordered, sign, critical, alpha, correction)
+    best = next(iter(ordered))
+    beaten = {pair.b for pair in pairs if pair.a == best and pair.verdict == "better"}
+    overall = iman_davenport(ranks)
+    return Ranking(
+        answer=view.answer(ordered, len(ranks), pairs, overall, alpha),
+        rows=len(ranks),
+        ranks=MappingProxyType(ordered),
+        best=best,
+        contenders=tuple(name for name in ordered if name not in beaten),
+        friedman=friedman(ranks),
+        iman_davenport=overall,
+        critical_difference=critical,
+        pairs=pairs,
+        lower_is_better=bool(lower_is_better),
+        alpha=alpha,
+        correction=correction,
+        warnings=(*table.notes, *_cautions(table, pairs, alpha, correction)),
+    )._warn()
+
+
+def _differences(first: Floats, second: Floats) -> Floats:
+    return np.where(np.isclose(first, second, rtol=1e-13, atol=0), 0.0, first - second)
+
+
+def _pairs(
+    table: ScoreTable,
+    means: Mapping[str, float],
+    sign: float,
+    critical: float,
+    alpha: float,
+    correction: str,
+) -> tuple[RankedPair, ...]:
+    column = dict(zip(table.models, table.values.T, strict=True))
+    gaps = {(a, b): _differences(column[a], column[b]) for a, b in combinations(means, 2)}
+    tests = [signed_rank(gap) for gap in gaps.values()]
+    adjusted = adjust([test.p_value for test in tests], correction).tolist()
+    pairs = []
+    for ((a, b), gap), test, p_adjusted in zip(gaps.items(), tests, adjusted, strict=True):
+        ties = int(np.sum(gap == 0))
+        ahead = sign * (2 * test.statistic - _rank_total(len(gap), ties)) > 0
+        pairs.append(
+            RankedPair(
+                a=a,
+                b=b,
+                wins=int(np.sum(sign * gap > 0)),
+                ties=ties,
+                losses=int(np.sum(sign * gap < 0)),
+                difference=test.estimate,
+                ci=test.interval(alpha),
+                statistic=test.statistic,
+                p_value=test.p_value,
+                p_adjusted=p_adjusted,
+                verdict="inconclusive" if p_adjusted >= alpha else "better" if ahead else "worse",
+                rank_difference=means[a] - means[b],
+                nemenyi_differs=abs(means[a] - means[b]) > critical,
+            )
+        )
+    return tuple(pairs)
+
+
+def _rank_total(rows: int, ties: int) -> float:
+    """The sum of the signed ranks' sizes. Tied data sets use up the lowest ranks."""
+    return (rows * (rows + 1) - ties * (ties + 1)) / 2
+
+
+def _reversed(pair: RankedPair, rows: int) -> RankedPair:
+    return RankedPair(
+        a=pair.b,
+        b=pair.a,
+        wins=pair.losses,
+        ties=pair.ties,
+        losses=pair.wins,
+        difference=-pair.difference,
+        ci=(-pair.ci[1], -pair.ci[0]),
+        statistic=_rank_total(rows, pair.ties) - pair.statistic,
+        p_value=pair.p_value,
+        p_adjusted=pair.p_adjusted,
+        verdict={"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict),
+        rank_difference=-pair.rank_difference,
+        nemenyi_differs=pair.nemenyi_differs,
+    )
+
+
+def _cautions(
+    table: ScoreTable, pairs: Sequence[RankedPair], alpha: float, correction: str
+) -> list[str]:
+    rows, cautions = len(table.values), []
+    tests = len(pairs) if correction in ("holm", "bonferroni") else 1
+    # A model that wins every time has p = 2 / 2**rows.
+    needed = math.floor(math.log2(2 * tests / alpha)) + 1
+    if rows < needed:
+        rough = ", and the overall p-values are rough" if rows < _FEWEST_FOR_FRIEDMAN else ""
+        cautions.append(
+            f"With {count(rows, 'data set')}, not even a model that wins every time can be shown "
+            f"to be better{rough}. That takes {needed} data sets"
+            + (", or fewer models." if tests > 1 else ".")
+        )
+    if same := [f"{pair.a} and {pair.b}" for pair in pairs if pair.ties == rows]:
+        cautions.append(f"These score the same on every data set: {listing(same, 5)}.")
+    return cautions

@@ -1,0 +1,1 @@
+"""`compare_scores`: scores by fold or seed that were computed elsewhere."""

@@ -1,0 +1,1 @@
+"""`Comparison.stability`: the same comparison on other seeds."""

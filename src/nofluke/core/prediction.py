@@ -1,0 +1,81 @@
+"""What one fit leaves behind. Every later question is answered from these records."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nofluke.core.target import Target
+from nofluke.stats.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class FitCosts:
+    """Seconds and bytes. Only some fits measure one row's latency and the model's size."""
+
+    fit_seconds: float = 0.0
+    batch_seconds_per_row: float = 0.0
+    one_row_seconds: float | None = None
+    size_bytes: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One model's output on the held-out `rows` of one split.
+
+    `predicted` is in the terms of `Target.values`. `probabilities` and `decisions` have a column
+    for each of the target's classes. `training` holds the same for rows that the model saw.
+    `probes` are what the caller's functions read off the fitted model, and `notices` are the
+    warnings that the fit raised, as 'Category: message'.
+    """
+
+    rows: Ints
+    predicted: NDArray[Any]
+    probabilities: Floats | None = None
+    decisions: Floats | None = None
+    costs: FitCosts = FitCosts()
+    training: "Prediction | None" = None
+    probes: Mapping[str, Floats] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+
+    @property
+    def ranking(self) -> Floats | None:
+        """What orders the rows for each class. Decision values come first: they never saturate."""
+        return self.probabilities if self.decisions is None else self.decisions
+
+    def take(self, positions: Ints) -> "Prediction":
+        """The outputs at these positions, which may repeat, as in a bootstrap."""
+        return Prediction(
+            self.rows[positions],
+            self.predicted[positions],
+            None if self.probabilities is None else self.probabilities[positions],
+            None if self.decisions is None else self.decisions[positions],
+        )
+
+
+def constant_prediction(target: Target, train: Ints, test: Ints) -> Prediction:
+    """The mean, or the commonest class and the class shares, of the `train` rows."""
+    seen, rows = target.values[train], len(test)
+    if target.is_regression:
+        return Prediction(test, np.full(rows, seen.mean()))
+    shares = np.bincount(seen, minlength=len(target.classes)) / len(seen)
+    probabilities = np.broadcast_to(shares, (rows, len(shares)))
+    decisions = np.broadcast_to(0.0, probabilities.shape)
+    return Prediction(test, np.full(rows, shares.argmax()), probabilities, decisions)
+
+
+def pool(predictions: Sequence[Prediction]) -> Prediction:
+    """Several folds' outputs as one."""
+
+    def joined(parts: Sequence[Floats | None]) -> Floats | None:
+        present = [part for part in parts if part is not None]
+        return np.concatenate(present) if len(present) == len(parts) else None
+
+    return Prediction(
+        np.concatenate([fold.rows for fold in predictions]),
+        np.concatenate([fold.predicted for fold in predictions]),
+        joined([fold.probabilities for fold in predictions]),
+        joined([fold.decisions for fold in predictions]),
+    )

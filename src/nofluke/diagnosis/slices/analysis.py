@@ -1,0 +1,136 @@
+"""Find the slices of a table in which the loss is higher than chance allows."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from nofluke.diagnosis.dependence import Dependence
+from nofluke.diagnosis.inputs import finite_numbers, require_count
+from nofluke.diagnosis.slices import view
+from nofluke.diagnosis.slices.conditions import facets_of
+from nofluke.diagnosis.slices.result import Slice, Slices
+from nofluke.diagnosis.slices.search import Finding, Search
+from nofluke.errors import InputError, require_share
+from nofluke.inference.means import mean_of, share_of
+from nofluke.stats.arrays import Floats, Ints
+from nofluke.tables.frames import as_frame
+
+_FEW_UNITS = 10
+
+
+def find_slices(
+    X: object,
+    losses: object,
+    *,
+    min_rows: int = 20,
+    max_slices: int = 5,
+    groups: object = None,
+    time: object = None,
+    alpha: float = 0.05,
+    random_state: int = 0,
+) -> Slices:
+    """Search columns and pairs of columns for the places where errors gather.
+
+    Parameters
+    ----------
+    X : frame, array or list of text
+        Columns to slice by: numbers, categories, dates and text. The model need not use them.
+    losses : array-like
+        One loss a row, from held-out predictions: 1 for a mistake, or any number where higher
+        is worse.
+    min_rows : int
+        The fewest rows in a slice.
+    max_slices : int
+        The most slices to report.
+    groups, time : array-like, optional
+        As in `compare`. A slice must then hold across groups, or across periods.
+    alpha : float
+        At most this share of tables with random losses show any slice.
+    random_state : int
+        Accepted like everywhere else. The search draws no random numbers.
+
+    Returns
+    -------
+    Slices
+    """
+    require_share("alpha", alpha)
+    require_count("min_rows", min_rows)
+    require_count("max_slices", max_slices)
+    frame = as_frame(X)
+    if not frame.height:
+        raise InputError("X has no rows or no columns. Give the table that the losses belong to.")
+    values = finite_numbers(losses, "losses", frame.height)
+    dependence = Dependence.of(frame.height, groups, time)
+    return search_slices(frame, values, dependence, alpha, min_rows, max_slices)._warn()
+
+
+def search_slices(
+    frame: pl.DataFrame,
+    losses: Floats,
+    dependence: Dependence,
+    alpha: float,
+    min_rows: int = 20,
+    most: int = 5,
+    loss_name: str = "mean loss",
+) -> Slices:
+    units = dependence.units
+    search = Search(facets_of(frame, min_rows), min_rows, alpha)
+    slices = _describe(search.run(losses, units, most), search, losses, units, alpha)
+    name = view.ERROR_RATE if _are_mistakes(losses) else loss_name
+    return Slices(
+        answer=view.answer(slices, search.searched, name),
+        slices=slices,
+        rows=len(losses),
+        loss=float(losses.mean()),
+        searched=search.searched,
+        alpha=alpha,
+        warnings=tuple(_cautions(losses, units, search.searched, min_rows)),
+        _loss_name=name,
+        _method=dependence.phrase,
+    )
+
+
+def _are_mistakes(losses: Floats) -> bool:
+    return bool(((losses == 0) | (losses == 1)).all())
+
+
+def _describe(
+    findings: list[Finding], search: Search, losses: Floats, units: Ints | None, alpha: float
+) -> tuple[Slice, ...]:
+    if not findings:
+        return ()
+    rest = float(losses[~np.any([finding.mask for finding in findings], axis=0)].mean())
+    interval = share_of if _are_mistakes(losses) else mean_of
+    slices, counted = [], np.zeros(len(losses), dtype=bool)
+    for finding in findings:
+        mask, candidate = finding.mask, finding.candidate
+        inside = None if units is None else units[mask]
+        slices.append(
+            Slice(
+                rule=search.rule(candidate),
+                columns=search.columns(candidate),
+                rows=int(mask.sum()),
+                share=float(mask.mean()),
+                loss=float(losses[mask].mean()),
+                ci=interval(losses[mask], inside, alpha).ci,
+                rest_loss=rest,
+                gain=float((losses[mask & ~counted] - rest).sum() / len(losses)),
+                p_adjusted=math.exp(-candidate.strength),
+                similar=tuple(map(search.rule, finding.similar)),
+                _mask=mask,
+                _outside_loss=float(losses[~mask].mean()),
+            )
+        )
+        counted |= mask
+    return tuple(slices)
+
+
+def _cautions(losses: Floats, units: Ints | None, searched: int, min_rows: int) -> list[str]:
+    if not np.ptp(losses):
+        return ["Every row has the same loss, so there is nothing to search for."]
+    if not searched:
+        return [f"No rule leaves {min_rows} rows on each side. Lower min_rows, or give more rows."]
+    if units is not None and (count := len(np.unique(units))) < _FEW_UNITS:
+        return [f"With only {count} groups or periods, even a real slice is hard to confirm."]
+    return []

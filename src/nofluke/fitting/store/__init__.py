@@ -1,0 +1,1 @@
+"""A folder of finished fits, and the keys that say which fit each one is."""

@@ -1,0 +1,115 @@
+"""A folder of finished fits.
+
+``nofluke-store.json`` gives the format version. Each fit is ``fits/KEY.npz``: its arrays, and a
+JSON header. A record appears by one rename, so runs can share a folder and be killed at any time.
+"""
+
+import io
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nofluke.core.prediction import FitCosts, Prediction
+from nofluke.errors import InputError
+from nofluke.files import write_atomically
+
+FORMAT = 1
+_MARKER = "nofluke-store.json"
+_OUTPUTS = ("rows", "predicted", "probabilities", "decisions")
+
+
+class Store:
+    """Opens the folder, and makes it if it is new."""
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        if not isinstance(folder, str | os.PathLike):
+            raise InputError(f"store must be the path of a folder; got {folder!r}.")
+        self.folder = Path(folder).expanduser()
+        self._fits = self.folder / "fits"
+        try:
+            self._open()
+        except OSError as error:
+            raise InputError(
+                f"Cannot use {self.folder} as a store: {error.strerror}. Choose another folder."
+            ) from error
+
+    def _open(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in self.folder.iterdir() if not path.name.startswith(".")}
+        marker = self.folder / _MARKER
+        if marker.exists():
+            self._check_format(marker)
+        elif names - {self._fits.name}:
+            raise InputError(
+                f"{self.folder} holds other files and is not a store. Name a new or empty folder."
+            )
+        else:
+            write_atomically(marker, json.dumps({"format": FORMAT}) + "\n")
+        self._fits.mkdir(exist_ok=True)
+
+    def _check_format(self, marker: Path) -> None:
+        try:
+            found = int(json.loads(marker.read_bytes())["format"])
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{marker} is damaged. Delete that file, and the fits beside it will be used."
+            ) from None
+        if found > FORMAT:
+            raise InputError(
+                f"The store {self.folder} has format {found}, and this nofluke reads up to "
+                f"{FORMAT}. Upgrade nofluke, or name another folder. Nothing was changed."
+            )
+
+    def keys(self) -> list[str]:
+        return sorted(path.stem for path in self._fits.glob("*.npz"))
+
+    def load(self, key: str) -> Prediction | None:
+        """The record, or None if it is absent or damaged. The zip format checks its sums."""
+        try:
+            with (self._fits / f"{key}.npz").open("rb") as file, np.load(file) as archive:
+                arrays = dict(archive)
+            header = json.loads(arrays.pop("header").tobytes())
+            if (header["format"], header["key"], header["arrays"]) != (FORMAT, key, sorted(arrays)):
+                return None
+            return _from_arrays(arrays, header)
+        except Exception:
+            # Damage shows as an error of zipfile, zlib, NumPy or json; each means a refit.
+            return None
+
+    def save(self, key: str, record: Prediction) -> None:
+        """Raises InputError when the disk is full or cannot be written."""
+        arrays = _outputs(record, "")
+        arrays |= _outputs(record.training, "training.") if record.training else {}
+        arrays |= {f"probe.{name}": value for name, value in record.probes.items()}
+        header = {
+            "format": FORMAT,
+            "key": key,
+            "arrays": sorted(arrays),
+            "costs": asdict(record.costs),
+            "notices": record.notices,
+        }
+        content = io.BytesIO()
+        np.savez(content, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+        write_atomically(self._fits / f"{key}.npz", content.getvalue())
+
+
+def _outputs(record: Prediction, prefix: str) -> dict[str, Any]:
+    present = (name for name in _OUTPUTS if getattr(record, name) is not None)
+    return {prefix + name: getattr(record, name) for name in present}
+
+
+def _from_arrays(arrays: dict[str, Any], header: dict[str, Any]) -> Prediction:
+    def under(prefix: str) -> dict[str, Any]:
+        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+    return Prediction(
+        **{name: arrays[name] for name in _OUTPUTS if name in arrays},
+        costs=FitCosts(**header["costs"]),
+        training=Prediction(**under("training.")) if "training.rows" in arrays else None,
+        probes=under("probe."),
+        notices=tuple(header["notices"]),
+    )
