@@ -15,17 +15,18 @@ from joblib import Parallel, delayed
 from scenarios import DEVELOPMENT, HELD_OUT
 
 from nofluke.core.prediction import Prediction
-from nofluke.fitting.dataset import prepare
+from nofluke.core.rows import read_rows
+from nofluke.experiment.planning import SplitOptions, plan_splits
 from nofluke.inference.default_test import Design
-from nofluke.inference.paired_tests import TESTS
+from nofluke.inference.registry import FOLD_TESTS
 from nofluke.inference.scores import score_folds
 from nofluke.inference.verdicts import Rules, judge
 from nofluke.metrics.catalogue import find_metric
 
 # The Bayesian test gives the corrected t-test's verdicts, so it needs no row of its own.
-CHOICES = {name: (test, None, None) for name, test in TESTS.items() if name != "bayesian"}
-CHOICES["auto, low-budget"] = (TESTS["auto"], "low-budget", None)
-CHOICES["auto, one pass"] = (TESTS["auto"], None, 1)
+CHOICES = {name: (test, None, None) for name, test in FOLD_TESTS.items() if name != "bayesian"}
+CHOICES["auto, low-budget"] = (FOLD_TESTS["auto"], "low-budget", None)
+CHOICES["auto, one pass"] = (FOLD_TESTS["auto"], None, 1)
 
 
 def predict(scenario, model, X, y, split):
@@ -40,19 +41,19 @@ def trial(scenario, boost, choices, seed):
     """For each choice: whether it found a gap, the last difference and interval, and its fits."""
     rng = np.random.default_rng(seed)
     X, y, options = scenario.draw(rng, boost)
-    data = prepare(X, y, scoring=scenario.scoring, **options)
+    data = read_rows(y, **options)
     metric, state = find_metric(scenario.scoring, data.target), int(rng.integers(2**30))
     models, made, found = scenario.estimators(), {}, {}
     for choice in choices if data.time is None else ["auto"]:
         test, cv, repeats = CHOICES[choice]
-        plan, scores = test.plan(data, cv, repeats, 0, state), {}
+        plan, scores = plan_splits(X, data, test, SplitOptions(cv, repeats, None), state), {}
         for name, model in models.items():
             keys = [(name, split.test.tobytes()) for split in plan.splits]
             for key, split in zip(keys, plan.splits, strict=True):
                 made[key] = made.get(key) or predict(scenario, model, X, y, split)
             scores[name] = score_folds(metric, data.target, [made[key] for key in keys])
         design, names = Design(data, plan), itertools.combinations(models, 2)
-        evidence = {(a, b): test.evidence(scores[a] - scores[b], design) for a, b in names}
+        evidence = {(a, b): test.evidence(scores[a], scores[b], design) for a, b in names}
         if choice == "wilcoxon" and len(evidence) == 1:
             # Its interval is slow to find, and only the default's coverage is reported.
             found[choice] = (evidence["m0", "m1"].p_value < 0.05, *[np.nan] * 3, len(plan.splits))

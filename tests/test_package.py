@@ -1,11 +1,16 @@
+import dataclasses
 import importlib.metadata
+import inspect
+import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import nofluke
+from nofluke import results
 from nofluke.cli.app import _COMMANDS
 
 
@@ -35,7 +40,16 @@ def test_importing_and_every_help_page_load_nothing_heavy():
     assert "--target" in done.stdout
 
 
-@pytest.mark.parametrize("package", [nofluke, nofluke.spam])
-def test_type_checkers_see_every_public_name(package):
-    stub = Path(package.__file__).with_suffix(".pyi").read_text()
-    assert [name for name in package.__all__ if f" as {name}\n" not in stub] == []
+@pytest.mark.parametrize("name", results.__all__)
+def test_a_result_class_lists_its_attributes(name):
+    kind = getattr(results, name)
+    listed = re.findall(r"(?m)^\w[\w, ]*", inspect.getdoc(kind).partition("Attributes\n")[2])
+    public = {field.name for field in dataclasses.fields(kind) if field.name[0] != "_"}
+    assert public - set(re.findall(r"\w+", " ".join(listed))) == set()
+
+
+def test_every_result_class_can_be_imported_and_no_class_name_stands_twice():
+    source = "\n".join(path.read_text() for path in Path(nofluke.__file__).parent.rglob("*.py"))
+    assert {"Result", *re.findall(r"(?m)^class (\w+)\(Result\)", source)} == set(results.__all__)
+    times = Counter(re.findall(r"(?m)^class (\w+)", source))
+    assert [name for name in times if times[name] > 1] == []

@@ -15,8 +15,9 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import KFold, train_test_split
 from sklearn.utils import _safe_indexing, indexable
 
-from nofluke.core.target import as_column, wants_classes
+from nofluke.core.columns import as_column
 from nofluke.errors import InputError, NoflukeWarning, require_choice
+from nofluke.fitting.models import wants_classes
 from nofluke.fitting.store.fingerprint import fingerprint
 from nofluke.stats import fold_tests, paired_counts
 from nofluke.stats.arrays import Bools, Floats, Ints

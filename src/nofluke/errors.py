@@ -1,6 +1,7 @@
 """The errors and the warning that nofluke raises."""
 
 from collections.abc import Iterable
+from numbers import Integral
 
 _MOST_LISTED = 20
 
@@ -46,3 +47,10 @@ def require_share(parameter: str, value: float) -> None:
     """Refuse a level or rate that is not strictly between 0 and 1."""
     if isinstance(value, str) or value is None or not 0 < value < 1:
         raise InputError(f"{parameter} must be between 0 and 1, such as 0.05; got {value!r}.")
+
+
+def require_count(parameter: str, value: object, least: int = 1) -> int:
+    """The value as a plain int. NumPy's integers pass; anything else, or too little, is refused."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{parameter} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)

@@ -24,7 +24,7 @@ from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
 
 import nofluke
 from nofluke import InputError
-from nofluke.inference.paired_tests import TESTS
+from nofluke.inference.registry import FOLD_TESTS
 
 X, Y = make_classification(200, 6, n_informative=4, random_state=0)
 MODELS = {"linear": LogisticRegression(), "tree": DecisionTreeClassifier(random_state=0)}
@@ -94,7 +94,7 @@ def test_the_callers_objects_are_unchanged_and_the_result_is_frozen(result):
         result.best = "other"
 
 
-@pytest.mark.parametrize("test", TESTS)
+@pytest.mark.parametrize("test", FOLD_TESTS)
 def test_only_models_specified_alike_tie_exactly(test):
     y = np.arange(30) % 2
     separate = np.c_[y + np.linspace(0, 0.1, 30)]

@@ -181,7 +181,9 @@ def test_dropping_a_column_does_not_shift_the_others_under_a_model(form):
     ],
 )
 def test_odd_arguments_get_an_input_error(options):
-    with pytest.raises(InputError, match=r"preference|no test|folder|one value a row|missing in 1"):
+    with pytest.raises(
+        InputError, match=r"preference|no test|folder|one value a row|Too few different times"
+    ):
         compare(**options)
 
 

@@ -159,7 +159,7 @@ def test_shuffled_predictions_and_a_copy_of_the_target_are_noticed():
      (SCORES, {"test": "mcnemar", "scoring": "f1"}, "compares accuracy"),
      ({"a": Y, "b": 100 * SCORES["b"]}, {}, "no natural threshold"),
      ({n: s - 0.5 for n, s in SCORES.items()}, {"scoring": "log_loss"}, "needs probabilities"),
-     ({"a": Y, "b": np.ones((400, 3))}, {}, "3 columns"),
+     ({"a": Y, "b": np.ones((400, 3))}, {}, r"\(400, 3\), but y has 2 classes"),
      (SCORES, {"groups": [1] * 400}, "one group"),
      (SCORES, {"test": "delon"}, "Did you mean 'delong'")],
 )  # fmt: skip

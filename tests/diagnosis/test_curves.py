@@ -10,9 +10,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from nofluke import InputError, compare, learning_curve, validation_curve
+from nofluke.core.rows import read_rows
 from nofluke.diagnosis.curves.extrapolation import Extrapolation
 from nofluke.diagnosis.curves.subsets import _order
-from nofluke.fitting.dataset import prepare
 
 
 def checkerboard(rows, seed=0):
@@ -94,11 +94,10 @@ def test_the_verdict_does_not_depend_on_the_unit_of_the_target():
 
 def test_subsets_grow_by_class_by_group_and_back_in_time():
     y, rows, rng = np.arange(200) < 40, np.arange(200), np.random.default_rng(0)
-    X = np.zeros((200, 1))
-    assert y[_order(prepare(X, y), rows, rng)[:50]].sum() == 10
+    assert y[_order(read_rows(y), rows, rng)[:50]].sum() == 10
     amounts = rng.normal(size=200)
-    assert len(set(_order(prepare(X, amounts, groups=rows // 10), rows, rng)[:50] // 10)) == 5
-    assert set(_order(prepare(X, amounts, time=rows), rows, rng)[:50]) == set(rows[150:])
+    assert len(set(_order(read_rows(amounts, groups=rows // 10), rows, rng)[:50] // 10)) == 5
+    assert set(_order(read_rows(amounts, time=rows), rows, rng)[:50]) == set(rows[150:])
 
 
 def test_sorted_rare_labels_groups_and_time_give_whole_curves():

@@ -8,7 +8,7 @@ from scipy import stats
 
 from nofluke import InputError, find_slices
 from nofluke.diagnosis.slices.conditions import facets_of
-from nofluke.diagnosis.slices.evidence import Evidence
+from nofluke.diagnosis.slices.evidence import SliceTest
 
 ROWS = 2000
 
@@ -78,9 +78,9 @@ def test_the_evidence_for_mistakes_is_fishers_test():
     losses = mistakes(rng, mask, 0.3)
     cells = [[(losses & part).sum(), (~losses & part).sum()] for part in (mask, ~mask)]
     expected = stats.fisher_exact(cells, alternative="greater").pvalue
-    assert np.exp(-Evidence(losses.astype(float)).confirm(mask)) == pytest.approx(expected)
+    assert np.exp(-SliceTest(losses.astype(float)).confirm(mask)) == pytest.approx(expected)
     g = stats.chi2_contingency(cells, correction=False, lambda_="log-likelihood").statistic
-    screened = Evidence(losses.astype(float)).screen(np.array(40.0), np.array(cells[0][0]))
+    screened = SliceTest(losses.astype(float)).screen(np.array(40.0), np.array(cells[0][0]))
     assert screened == pytest.approx(g / 2, rel=0.01)
 
 
@@ -121,7 +121,7 @@ def test_nothing_to_search_is_said():
 
 def test_bad_input():
     X, _ = table(0, 50)
-    with pytest.raises(InputError, match="49 values for 50"):
+    with pytest.raises(InputError, match="50 rows but losses has 49"):
         find_slices(X, np.ones(49))
     with pytest.raises(InputError, match="must hold numbers"):
         find_slices(X, ["bad"] * 50)

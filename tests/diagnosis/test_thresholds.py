@@ -2,16 +2,20 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import norm
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import check_estimator
 
-from nofluke import InputError, NoflukeWarning, ThresholdClassifier, tune_threshold
+from nofluke import InputError, NoflukeWarning, ThresholdClassifier, compare, tune_threshold
 
 
 def draw(seed, positives=60, rows=600, gap=2.0):
@@ -124,8 +128,8 @@ def test_no_held_out_rows_give_no_promise():
         ({"beta": 0}, "positive number"),
         ({"min_precision": 90}, "between 0 and 1"),
         ({"cautious": True}, "needs a limit"),
-        ({"scores": [0.5] * 5}, "5 values for 600"),
-        ({"scores": [np.nan] * 600}, "missing or infinite"),
+        ({"scores": [0.5] * 5}, "600 rows but .scores. has 5"),
+        ({"scores": [np.nan] * 600}, "600 lack a prediction"),
         ({"y": np.arange(600) % 3}, "two classes"),
         ({"groups": [1, 2]}, "groups has 2"),
         ({"gap": 2}, "time order"),
@@ -173,3 +177,32 @@ def test_the_classifier_refuses_misuse(skewed):
         ThresholdClassifier(LogisticRegression(), threshold=0.3, beta=2).fit(*skewed)
     with pytest.raises(InputError, match="no predict_proba"):
         ThresholdClassifier(LinearSVC(), response_method="predict_proba").fit(*skewed)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("threshold", [0.5, None])
+def test_the_classifier_passes_scikit_learns_checks(threshold):
+    model = ThresholdClassifier(LogisticRegression(), threshold=threshold)
+    outcomes = check_estimator(model, on_fail=None)
+    failed = {one["check_name"] for one in outcomes if one["status"] == "failed"}
+    # This check wants `predict` to cut at 0.5. scikit-learn's own tuned classifier is exempt too.
+    assert len(outcomes) > 40 and failed == (set() if threshold else {"check_classifiers_train"})
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_the_classifier_honours_set_output(library):
+    y, scores = draw(0)
+    inner = make_pipeline(StandardScaler(), LogisticRegression())
+    model = ThresholdClassifier(inner).set_output(transform=library)
+    model = clone(model).fit(pd.DataFrame({"score": scores}), y)
+    assert (
+        list(model.feature_names_in_) == list(model.estimator_[-1].feature_names_in_) == ["score"]
+    )
+
+
+def test_groups_reach_the_classifiers_folds_and_its_models():
+    y, scores = draw(0)
+    search = GridSearchCV(LogisticRegression(), {"C": [1, 9]}, cv=GroupKFold(2))
+    models = {name: ThresholdClassifier(search, cv=GroupKFold(2), beta=name) for name in (1, 2)}
+    options = {"groups": np.arange(len(y)) // 3, "cv": 2, "repeats": 1, "n_jobs": 1}
+    assert not compare(models, scores[:, None], y, **options).failures

@@ -14,18 +14,19 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 from threadpoolctl import threadpool_info
 
-from nofluke.fitting.dataset import prepare
+from nofluke.core.rows import read_rows
+from nofluke.fitting.execution import Execution
 from nofluke.fitting.executors.transport import pack
 from nofluke.fitting.fit import Work
+from nofluke.fitting.fits import fit_all
 from nofluke.fitting.models import ready_copy
-from nofluke.fitting.run import Execution, run_fits
 from nofluke.splitting.choice import make_plan
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(60, 3))
 Y = X.sum(axis=1) + RNG.normal(size=60)
-DATA = prepare(X, Y)
-SPLITS = make_plan(DATA, repeats=1).splits
+ROWS = read_rows(Y)
+SPLITS = make_plan(ROWS, repeats=1).splits
 
 
 class Calls(RegressorMixin, BaseEstimator):
@@ -43,17 +44,17 @@ class Calls(RegressorMixin, BaseEstimator):
 
 
 def fit(models, n_jobs=1, **options):
-    return run_fits(models, DATA, SPLITS, Execution(n_jobs=n_jobs), **options)
+    return fit_all(models, X, ROWS, SPLITS, Execution(n_jobs=n_jobs), **options)
 
 
 def predictions(fits, name):
-    return np.concatenate([fold.predicted for fold in fits.records[name]])
+    return np.concatenate([fold.predicted for fold in fits.predictions[name]])
 
 
 def test_records_equal_fitting_by_hand():
     model = make_pipeline(StandardScaler(), "passthrough", Ridge())
-    fits = fit({"m": model}, training=True, probes={"weights": lambda m, X, y: m[-1].coef_})
-    for split, record in zip(SPLITS, fits.records["m"], strict=True):
+    fits = fit({"m": model}, training=True, probes={"m": {"weights": lambda m, X, y: m[-1].coef_}})
+    for split, record in zip(SPLITS, fits.predictions["m"], strict=True):
         by_hand = clone(model).fit(X[split.train], Y[split.train])
         np.testing.assert_allclose(record.predicted, by_hand.predict(X[split.test]))
         np.testing.assert_allclose(record.training.predicted, by_hand.predict(X[split.train]))
@@ -68,7 +69,9 @@ def test_numbers_depend_on_neither_cores_nor_names_nor_company():
     for name, model in [("a", forest), ("b", dice)]:
         alone = fit({"other": model})
         assert np.array_equal(predictions(together, name), predictions(alone, "other"))
-        sizes = {f[0].costs.size_bytes for f in (together.records[name], alone.records["other"])}
+        sizes = {
+            f[0].costs.size_bytes for f in (together.predictions[name], alone.predictions["other"])
+        }
         assert len(sizes) == 1 and None not in sizes
     assert len(set(predictions(together, "b"))) == len(SPLITS)
 
@@ -131,7 +134,7 @@ class HoldsALock(Ridge):
 
 def test_a_model_that_cannot_be_sent_runs_here():
     fits = fit({"m": HoldsALock()}, n_jobs=2)
-    assert len(fits.records["m"]) == len(SPLITS) and "Used one core" in fits.warnings[0]
+    assert len(fits.predictions["m"]) == len(SPLITS) and "Used one core" in fits.notices[0].sentence
 
 
 @pytest.mark.parametrize("container", [np.asarray, pl.DataFrame, "pandas"])
@@ -139,13 +142,13 @@ def test_a_large_numeric_table_is_mapped_and_not_copied(container, tmp_path):
     if container == "pandas":
         from pandas import DataFrame as container
     table = np.random.default_rng(0).normal(size=(200_000, 3))
-    parcel = pack(Work(container(table), DATA.target, {}, {}, False, {}), tmp_path / "arrays")
+    parcel = pack(Work(container(table), ROWS.target, {}, {}, False, {}), tmp_path / "arrays")
     assert len(parcel.pickled) < table.nbytes / 100
     assert np.array_equal(np.asarray(parcel.open().X), table)
 
 
 def test_progress_goes_to_standard_error(capsys):
-    run_fits({"m": Ridge()}, DATA, SPLITS, Execution(n_jobs=1, progress=True))
+    fit_all({"m": Ridge()}, X, ROWS, SPLITS, Execution(n_jobs=1, progress=True))
     printed = capsys.readouterr()
     assert "5/5" in printed.err and not printed.out
 

@@ -5,21 +5,26 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import date
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import psutil
 import pytest
+import sklearn.base
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import nofluke
 from nofluke.fitting.store import cache, fingerprint
 from nofluke.fitting.store.folder import Store
+from nofluke.fitting.store.versions import library_version
+from nofluke.presets import Preparation, build_models
 
 X, Y = make_classification(80, 4, random_state=0)
 MODELS = {"linear": LogisticRegression(), "tree": DecisionTreeClassifier()}
@@ -112,24 +117,77 @@ def test_a_full_disk_loses_no_result(tmp_path, monkeypatch):
     assert counts(again) == (7, 3) and again.pairs == first.pairs
 
 
-def sample_comparison(store, monkeypatch):
-    """The sample was written by this function. Versions are pinned, so that its keys last."""
+@pytest.fixture
+def sample_versions(monkeypatch):
+    """The samples were written with these versions in their keys, so that the keys last."""
     monkeypatch.setattr(cache, "core_versions", dict)
-    monkeypatch.setattr(fingerprint, "library_version", lambda _: "")
+    monkeypatch.setattr(
+        fingerprint, "library_version", lambda top: library_version(top) if top == "nofluke" else ""
+    )
+    monkeypatch.setattr(sklearn.base, "__version__", "1.9.1")
+
+
+def sample_options(store):
     rows = np.arange(24)
-    X, y = np.c_[rows * 7 % 11, rows % 2 + rows % 5 / 2], rows % 2
     halves = [(rows[rows % 4 < 2], rows[rows % 4 >= 2]), (rows[rows % 4 >= 2], rows[rows % 4 < 2])]
+    X, y = np.c_[rows * 7 % 11, rows % 2 + rows % 5 / 2, rows % 3], rows % 2
+    return X, y, {"cv": halves, "scoring": "neg_log_loss", "store": store, "n_jobs": 1}
+
+
+def sample_comparison(store):
+    X, y, options = sample_options(store)
     models = {"a": GaussianNB(), "b": GaussianNB(var_smoothing=0.5)}
-    return nofluke.compare(models, X, y, cv=halves, scoring="neg_log_loss", store=store, n_jobs=1)
+    return nofluke.compare(models, X[:, :2], y, **options)
 
 
-def test_the_sample_store_of_format_1_opens_whole(tmp_path, monkeypatch):
+def sample_analyses(store):
+    """Between them, these fit each of our own kinds of step."""
+    X, y, options = sample_options(store)
+    rows, smoothing = np.arange(24), {"parameter": "var_smoothing", "values": [0.2, 0.3]}
+    table = pl.DataFrame(
+        {
+            "size": [None if row % 7 == 0 else float(row % 5 + row % 2) for row in rows],
+            "colour": [["red", "green", "blue"][row % 3] for row in rows],
+            "day": [date(2024, 1 + row % 12, 1 + row) for row in rows.tolist()],
+            "note": [f"a {['dull', 'fine'][row % 5 % 2]} day by door {row}" for row in rows],
+        }
+    )
+    prepared = {
+        style: make_pipeline(Preparation(style, classify=True), GaussianNB(var_smoothing=0.1))
+        for style in ["distances", "trees"]
+    }
+    counting = Preparation("counts", classify=True)
+    prepared["counts"] = make_pipeline(counting, MaxAbsScaler(), MultinomialNB())
+    own = {
+        "threshold": nofluke.ThresholdClassifier(GaussianNB(), cv=2),
+        "selector": make_pipeline(nofluke.AnovaSelector(k=1), GaussianNB()),
+    }
+    return [
+        nofluke.ablate(GaussianNB(), X, y, without=[0], **options),
+        nofluke.select(GaussianNB(var_smoothing=0.1), X, y, k=1, **options),
+        nofluke.validation_curve(GaussianNB(), X, y, **smoothing, **options),
+        nofluke.compare(build_models("lda,naive-bayes", X, y).models, X, y, **options),
+        nofluke.compare(prepared, table, y, **options),
+        nofluke.compare(own, X, y, **options | {"scoring": "accuracy"}),
+    ]
+
+
+def test_the_sample_store_of_format_1_opens_whole(tmp_path, sample_versions):
     folder = shutil.copytree(SAMPLE, tmp_path / "store")
     store = Store(folder)
     assert [len(store.load(key).rows) for key in store.keys()] == [12] * 4  # noqa: SIM118
-    stored, fresh = (sample_comparison(where, monkeypatch) for where in (folder, None))
+    stored, fresh = (sample_comparison(where) for where in (folder, None))
     assert counts(stored) == (0, 4)
     assert stored.pairs[0].p_value == pytest.approx(fresh.pairs[0].p_value)
+
+
+def test_the_fits_that_release_0_1_stored_for_each_analysis_are_found(tmp_path, sample_versions):
+    """If the numbers differ, one of our estimators has changed: see store/versions.py."""
+    folder = shutil.copytree(SAMPLE.with_name("store-format-1-analyses"), tmp_path / "store")
+    for stored, fresh in zip(sample_analyses(folder), sample_analyses(None), strict=True):
+        assert counts(stored) == (0, fresh.fits.run)
+        for one, other in zip(stored.pairs, fresh.pairs, strict=True):
+            assert one.difference == pytest.approx(other.difference)
 
 
 SLOW_MODELS = """

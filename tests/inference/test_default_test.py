@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import nofluke
-from nofluke.fitting.dataset import prepare
+from nofluke.core.rows import read_rows
 from nofluke.splitting.choice import make_plan
 from nofluke.stats.cross_validated import components, standard_error
 
@@ -31,7 +31,7 @@ def test_compare_gives_the_documented_formula():
     y = X[:, 0] + rng.normal(size=rows)
     models = {"a": LinearRegression(), "b": KNeighborsRegressor()}
     pair = nofluke.compare(models, X, y, scoring="mae", n_jobs=1).pair("a", "b")
-    d, splits = np.empty((6, rows)), make_plan(prepare(X, y)).splits
+    d, splits = np.empty((6, rows)), make_plan(read_rows(y)).splits
     for number, split in enumerate(splits):
         fitted = (model.fit(X[split.train], y[split.train]) for model in models.values())
         a, b = (abs(y[split.test] - model.predict(X[split.test])) for model in fitted)

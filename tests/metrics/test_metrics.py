@@ -123,9 +123,9 @@ def test_a_metric_that_does_not_fit_is_refused(scoring, y, words):
 )
 def test_auto_never_picks_accuracy_on_skewed_classes(counts, expected):
     target = describe_target(np.repeat(np.arange(len(counts)), counts))
-    metric, reason = choose_metric("auto", target, [LogisticRegression()])
+    metric = choose_metric("auto", target)
     assert metric.name == expected
-    assert reason
+    assert metric.reason
 
 
 def test_the_positive_class_is_the_rarer_then_the_last_unless_named():

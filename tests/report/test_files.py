@@ -90,7 +90,5 @@ def test_a_link_and_permissions_survive(tmp_path):
 
 def test_writing_files_loads_no_library():
     heavy = "{'numpy', 'rich', 'jinja2', 'matplotlib'}"
-    code = (
-        f"import sys, nofluke.files, nofluke.report.plots; print({heavy} & {{*sys.modules}})"
-    )
+    code = f"import sys, nofluke.files, nofluke.report.plots; print({heavy} & {{*sys.modules}})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

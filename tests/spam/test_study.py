@@ -10,8 +10,8 @@ from nofluke.spam import SpamFilter, study, train
 from nofluke.spam.runtime.features import choose_features
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.tags import KindRules
-from nofluke.spam.studying.trials import _effective
 from nofluke.spam.studying.view import _margin_caption
+from nofluke.stats.clusters import design_effect
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 QUICK = {"n_jobs": 1, "progress": False}
@@ -106,8 +106,8 @@ def test_a_variant_is_the_filter_that_train_would_make(mail, tmp_path, options):
 
 def test_copies_from_one_sender_count_once():
     hits = np.repeat([True, False, False, False], 10)
-    assert _effective(hits, np.repeat(np.arange(4), 10)) == pytest.approx(4)
-    assert _effective(hits, np.arange(40)) == pytest.approx(40)
+    assert design_effect(hits, np.repeat(np.arange(4), 10)) == pytest.approx(10)
+    assert design_effect(hits, np.arange(40)) == pytest.approx(1)
 
 
 def test_kinds(tmp_path):

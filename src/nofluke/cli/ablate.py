@@ -66,26 +66,22 @@ def ablate(
         held = same_columns.load(reading.read(test_file))
 
     from nofluke.comparison.ablation.analysis import ablate as ablate_model
-    from nofluke.presets import build_models
 
-    built = build_models(
-        model, data.X, data.y, scoring=scoring, pos_label=data.pos_label, time=data.time
-    )
-    if len(built.models) != 1:
-        raise InputError(f"--model takes one model; {model!r} gives {len(built.models)}.")
+    estimator, notes = data.build_one_model(model, scoring)
     result = ablate_model(
-        next(iter(built.models.values())),
+        estimator,
         data.X,
         data.y,
         without=drop,
         X_test=held and held.X,
         y_test=held and held.y,
         scoring=scoring,
-        **judging.arguments(data),
+        **data.arguments(),
+        **judging.arguments(),
         **running.arguments(),
     )
     test_notes = [f"In the test file: {note}" for note in held.notes] if held else []
-    output.show(result, (*data.notes, *test_notes, *built.notes))
+    output.show(result, (*data.notes, *test_notes, *notes))
 
 
 def _group(text: str, table: "Table") -> tuple[str, list[str]]:

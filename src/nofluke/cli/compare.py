@@ -63,14 +63,11 @@ def compare(
 
     from nofluke.comparison.models.analysis import compare as compare_models
     from nofluke.comparison.stability.analysis import require_seeds
-    from nofluke.presets import build_models
 
     if stability is not None:
         require_seeds(stability)
     metrics = [name.strip() for name in scoring.split(",")]
-    built = build_models(
-        models, data.X, data.y, scoring=metrics[0], pos_label=data.pos_label, time=data.time
-    )
+    built = data.build_models(models, metrics[0])
     result = compare_models(
         built.models,
         data.X,
@@ -81,7 +78,8 @@ def compare(
         max_size=max_size,
         max_fit_time=max_fit_time,
         model_seed=model_seed,
-        **judging.arguments(data),
+        **data.arguments(),
+        **judging.arguments(),
         **running.arguments(),
     )
     shown = result if stability is None else result.stability(stability)

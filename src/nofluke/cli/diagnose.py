@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from nofluke.cli.judging import parse_cv
 from nofluke.cli.output import Output
 from nofluke.cli.problem import LoadedProblem, Problem
 from nofluke.cli.reading import Reading, TableFile
@@ -90,12 +91,9 @@ def diagnose(
     data = problem.load(table)
 
     from nofluke.diagnosis import diagnose as diagnose_model
-    from nofluke.presets import build_models
     from nofluke.report.terminal import print_note
 
-    built = build_models(
-        models, data.X, data.y, scoring=scoring, pos_label=data.pos_label, time=data.time
-    )
+    built = data.build_models(models, scoring)
     result = diagnose_model(
         built.models,
         data.X,
@@ -107,13 +105,10 @@ def diagnose(
         costs=prices,
         min_precision=min_precision,
         max_fpr=max_fpr,
-        cv=int(cv) if cv and cv.lstrip("-").isdecimal() else cv,
+        cv=parse_cv(cv),
         repeats=repeats,
-        groups=data.groups,
-        time=data.time,
-        gap=data.gap,
-        pos_label=data.pos_label,
         alpha=alpha,
+        **data.arguments(),
         **running.arguments(),
     )
     result = replace(result, mistakes=_as_in_file(result.mistakes, table, data))
@@ -158,6 +153,7 @@ def _as_in_file(mistakes: "Mistakes", table: "Table", data: LoadedProblem) -> "M
     from nofluke.diagnosis.mistakes.analysis import rank_mistakes
 
     frame = pl.DataFrame([table.labels(name) for name in table.columns if name != data.y.name])
-    kept = np.isin(table.lines.to_numpy(), data.lines)
     source = mistakes._source
-    return rank_mistakes(frame.filter(kept), source.given, source.held_out, source.seed, data.lines)
+    tested = source.held_out.rows.positions
+    frame = frame.filter(np.isin(table.lines.to_numpy(), data.lines))[tested]
+    return rank_mistakes(frame, source.held_out, source.seed, data.lines[tested])

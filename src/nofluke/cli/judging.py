@@ -1,12 +1,9 @@
 """The flags that say how models are scored and tested."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cyclopts import Parameter
-
-if TYPE_CHECKING:
-    from nofluke.cli.problem import LoadedProblem
 
 
 @Parameter(name="*", group="Judging")
@@ -37,8 +34,10 @@ class Judging:
     margin: float | None = None
     correction: str = "holm"
 
-    def arguments(self, data: "LoadedProblem") -> dict[str, Any]:
-        """These choices and the problem's, under the library's names."""
-        cv = int(self.cv) if self.cv and self.cv.lstrip("-").isdecimal() else self.cv
-        problem = {name: getattr(data, name) for name in ("groups", "time", "gap", "pos_label")}
-        return {**vars(self), "cv": cv, **problem}
+    def arguments(self) -> dict[str, Any]:
+        """The same choices as the library takes them."""
+        return {**vars(self), "cv": parse_cv(self.cv)}
+
+
+def parse_cv(text: str | None) -> int | str | None:
+    return int(text) if text and text.lstrip("-").isdecimal() else text

@@ -81,7 +81,9 @@ def predictions(
     data = Problem(
         target=target, features=models, drop=(*drop, *ids), groups=groups, pos_label=pos_label
     ).load(table)
-    notes = [f"Did not take {listing(ids)} for predictions. To choose, give --models."] * bool(ids)
+    notes = (
+        [f"Did not take {listing(ids)} for predictions. To choose, give --models."] if ids else []
+    )
     from nofluke.comparison.predictions.analysis import compare_predictions
 
     result = compare_predictions(

@@ -1,5 +1,6 @@
 """The flags that turn a table into a prediction problem."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
+    from nofluke.fitting.models import Estimator
+    from nofluke.presets.build import BuiltModels
     from nofluke.tables import Table
 
 _Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
@@ -28,6 +31,24 @@ class LoadedProblem:
     pos_label: str | float | bool | None
     lines: "NDArray[Any]"
     notes: tuple[str, ...]
+
+    def arguments(self) -> dict[str, Any]:
+        """All but X and y, under the library's names."""
+        return {name: getattr(self, name) for name in ("groups", "time", "gap", "pos_label")}
+
+    def build_models(self, specs: str | Sequence[str], scoring: str) -> "BuiltModels":
+        from nofluke.presets import build_models
+
+        return build_models(
+            specs, self.X, self.y, scoring=scoring, pos_label=self.pos_label, time=self.time
+        )
+
+    def build_one_model(self, spec: str, scoring: str) -> tuple["Estimator", tuple[str, ...]]:
+        """The model of --model, and the notes on building it."""
+        built = self.build_models(spec, scoring)
+        if len(built.models) != 1:
+            raise InputError(f"--model takes one model; {spec!r} gives {len(built.models)}.")
+        return next(iter(built.models.values())), built.notes
 
 
 @Parameter(name="*", group=Group("Problem", sort_key=0))

@@ -9,7 +9,7 @@ from nofluke.cli.output import Output
 from nofluke.cli.problem import Problem
 from nofluke.cli.reading import Reading, TableFile
 from nofluke.cli.running import Running
-from nofluke.errors import InputError, require_choice
+from nofluke.errors import require_choice
 
 _Keeping = Parameter(group="Which columns to keep")
 
@@ -56,19 +56,14 @@ def select(
     data = problem.load(reading.read(file))
 
     from nofluke import selection
-    from nofluke.presets import build_models
     from nofluke.stats.multiplicity import CORRECTIONS
 
-    arguments = judging.arguments(data)
+    arguments = judging.arguments()
     # There is one pair, which every correction leaves as it is.
     require_choice("correction", arguments.pop("correction"), CORRECTIONS)
-    built = build_models(
-        model, data.X, data.y, scoring=scoring, pos_label=data.pos_label, time=data.time
-    )
-    if len(built.models) != 1:
-        raise InputError(f"--model takes one model; {model!r} gives {len(built.models)}.")
+    estimator, notes = data.build_one_model(model, scoring)
     result = selection.select(
-        next(iter(built.models.values())),
+        estimator,
         data.X,
         data.y,
         k=k,
@@ -77,7 +72,8 @@ def select(
         fwe=fwe,
         welch=welch,
         scoring=scoring,
+        **data.arguments(),
         **arguments,
         **running.arguments(),
     )
-    output.show(result, (*data.notes, *built.notes))
+    output.show(result, (*data.notes, *notes))

@@ -1,35 +1,15 @@
-"""Comparisons of existing predictions and scores, in words and as blocks."""
+"""Models in order of their scores, as `compare_predictions` and `compare_scores` show them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from nofluke.core.estimate import ModelScore
 from nofluke.inference import view
 from nofluke.inference.verdicts import Pair, Rules
 from nofluke.report import cells
-from nofluke.report.blocks import Answer, Block, Cell, Chart, Facts, Grid, Text, Warnings
-from nofluke.report.plots import draw_strips, rows_height
-
-if TYPE_CHECKING:
-    from nofluke.comparison.predictions.analysis import PredictionComparison
-    from nofluke.comparison.scores.analysis import ScoreComparison
+from nofluke.report.blocks import Block, Cell, Grid, Text
 
 _MOST_NAMED = 4
 _MOST_SHOWN = 12
-_MOST_CHARTED = 30
-_FITTED = (
-    "This judges these fitted models on new rows like these, not the algorithms: training again, "
-    "on other rows or with another seed, could change the answer. For that, use compare."
-)
-_SEEDS = (
-    "This covers the noise of training alone. Every run used the same training and test rows, so "
-    "it does not show that a gain holds on other data. For new test rows, compare the "
-    "predictions; for new training rows too, use compare."
-)
-_FOLDS = (
-    "Fold scores hide which rows each model got wrong, so this test is only approximate. When "
-    "you can fit again, compare is safer and finds smaller gaps."
-)
 
 
 def contenders(models: Sequence[ModelScore], pairs: Sequence[Pair]) -> tuple[str, ...]:
@@ -61,67 +41,12 @@ def answer(models: Sequence[ModelScore], pairs: Sequence[Pair], scoring: str, ru
     return f"{name} {verb} the best {scoring} ({score}). It {'; it '.join(claims)}."
 
 
-def prediction_blocks(result: "PredictionComparison") -> list[Block]:
-    rules, method = Rules(result.alpha, result.margin, result.correction), dict(result._method)
-    grouped = "" if result.n_groups is None else f" in {result.n_groups:,} groups"
-    positive = "" if result.positive is None else f" (positive class: {result.positive})"
-    setting = (
-        f"{result.rows:,} rows{grouped}{positive}. Scored by {method['Metric']}; higher is "
-        f"better. {method.get('Scores', '')} Test: {method['Test']}."
-    )
-    baseline: list[Cell] = [
-        f"baseline ({result.baseline.name})",
-        cells.number(result.baseline.score),
-        None,
-    ]
-    overall = []
-    if (test := result.cochran_q) is not None:
-        found = (
-            f"Q({test.df}) = {cells.number(test.statistic).text}, {cells.p_phrase(test.p_value)}"
-        )
-        overall.append(Text(f"Do the models differ at all? Cochran's {found}."))
-    return [
-        Answer(result.answer),
-        Warnings(result.warnings),
-        Text(" ".join(setting.split())),
-        *_models(result.models, result.contenders, rules, [baseline]),
-        *_pairs(result.pairs, len(result.models), rules, result.scoring),
-        *overall,
-        Text(_FITTED),
-        Facts("Method", result._method, detail=True),
-    ]
-
-
-def score_blocks(result: "ScoreComparison") -> list[Block]:
-    rules, method = Rules(result.alpha, result.margin, result.correction), dict(result._method)
-    names = list(result._scores)[:_MOST_CHARTED]
-    unit = "seed" if result.from_seeds else "split"
-    rest = f" These are the best {len(names)} models." * (len(names) < len(result.models))
-    return [
-        Answer(result.answer),
-        Warnings(result.warnings),
-        Text(f"From {method['Scores']}. Test: {method['Test']}; {method['Verdicts']}."),
-        *_models(result.models, result.contenders, rules),
-        *_pairs(result.pairs, len(result.models), rules, result.scoring),
-        Chart(
-            f"Scores by {unit}",
-            lambda axes: draw_strips(
-                axes, names, [result._scores[name] for name in names], label=result.scoring
-            ),
-            f"A dot is one {unit} and the bar is their mean.{rest}",
-            rows_height(len(names)),
-        ),
-        Text(_SEEDS if result.from_seeds else _FOLDS),
-        Facts("Method", result._method, detail=True),
-    ]
-
-
 def _quoted(name: str) -> str:
     """A setting such as 'C=1, kernel=rbf' would run into its neighbours in a list."""
     return f"({name})" if ", " in name else name
 
 
-def _models(
+def model_grids(
     models: Sequence[ModelScore],
     contenders: Sequence[str],
     rules: Rules,
@@ -142,7 +67,7 @@ def _models(
     ]
 
 
-def _pairs(pairs: Sequence[Pair], models: int, rules: Rules, scoring: str) -> list[Block]:
+def pair_blocks(pairs: Sequence[Pair], models: int, rules: Rules, scoring: str) -> list[Block]:
     leading = pairs[: min(models, _MOST_SHOWN) - 1]
     title = "Every pair" if 2 * len(pairs) == models * (models - 1) else "The best against all"
     behind = [pair._mirrored() for pair in leading]

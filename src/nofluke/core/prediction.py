@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.notice import Notice
 from nofluke.core.target import Target
 from nofluke.stats.arrays import Floats, Ints
 
@@ -28,7 +29,7 @@ class Prediction:
     `predicted` is in the terms of `Target.values`. `probabilities` and `decisions` have a column
     for each of the target's classes. `training` holds the same for rows that the model saw.
     `probes` are what the caller's functions read off the fitted model, and `notices` are the
-    warnings that the fit raised, as 'Category: message'.
+    warnings that the fit raised, each with its category as the code.
     """
 
     rows: Ints
@@ -38,12 +39,17 @@ class Prediction:
     costs: FitCosts = FitCosts()
     training: "Prediction | None" = None
     probes: Mapping[str, Floats] = field(default_factory=dict)
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @property
     def ranking(self) -> Floats | None:
         """What orders the rows for each class. Decision values come first: they never saturate."""
         return self.probabilities if self.decisions is None else self.decisions
+
+    def equals(self, other: "Prediction") -> bool:
+        """Whether the outputs are the same. Costs always differ."""
+        outputs = ("predicted", "probabilities", "decisions")
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in outputs)
 
     def take(self, positions: Ints) -> "Prediction":
         """The outputs at these positions, which may repeat, as in a bootstrap."""
@@ -53,6 +59,11 @@ class Prediction:
             None if self.probabilities is None else self.probabilities[positions],
             None if self.decisions is None else self.decisions[positions],
         )
+
+
+def baseline_name(target: Target) -> str:
+    """What `constant_prediction` predicts."""
+    return "mean" if target.is_regression else "majority class"
 
 
 def constant_prediction(target: Target, train: Ints, test: Ints) -> Prediction:

@@ -1,14 +1,14 @@
 """What is to be predicted: the task, its classes, and which class is the positive one."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.columns import as_column, missing
 from nofluke.errors import InputError, listing, unknown_name
-from nofluke.stats.arrays import Bools, Ints
+from nofluke.stats.arrays import Ints
 
 Task = Literal["binary", "multiclass", "regression"]
 Label = str | int | float | bool
@@ -43,6 +43,10 @@ class Target:
         label: Label = self.classes[code : code + 1].tolist()[0]
         return label
 
+    def take(self, positions: Ints) -> "Target":
+        """The same task and classes, on some of the rows."""
+        return replace(self, labels=self.labels[positions], values=self.values[positions])
+
     def encode(self, labels: object, name: str = "A prediction") -> NDArray[Any]:
         """Predicted labels in the terms of `values`."""
         found = np.asarray(labels)
@@ -65,51 +69,6 @@ class Target:
         return codes
 
 
-def as_column(values: object, name: str) -> NDArray[Any]:
-    """One value a row, from a list, an array, a series or a one-column frame."""
-    try:
-        column = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} must hold one value a row, not lists. Pass one column.") from None
-    if column.dtype.kind in "US" and not isinstance(values, np.ndarray):
-        # NumPy would spell a missing value among words as 'nan'.
-        column = np.asarray(values, dtype=object)
-    if column.ndim == 2 and column.shape[1] == 1:
-        column = column[:, 0]
-    if column.ndim != 1:
-        got = repr(values) if column.ndim == 0 else f"the shape {column.shape}"
-        raise InputError(f"{name} must hold one value a row; got {got}. Pass a single column.")
-    return column
-
-
-def missing(column: NDArray[Any]) -> Bools:
-    """Where a column holds None, NaN, NaT or pandas' NA."""
-    if column.dtype.kind in "fmM":
-        return np.asarray(np.isnan(column))
-    if column.dtype.kind != "O":
-        return np.zeros(len(column), dtype=bool)
-    absent = (v is None or type(v).__name__ == "NAType" or v != v for v in column.tolist())
-    return np.fromiter(absent, dtype=bool, count=len(column))
-
-
-def wants_classes(models: Iterable[object]) -> bool | None:
-    """Whether the models are classifiers, or None if none of them says."""
-    kinds = {_estimator_type(model) for model in models} & {"classifier", "regressor"}
-    if len(kinds) > 1:
-        raise InputError("The models mix classifiers and regressors. Compare one kind at a time.")
-    return kinds.pop() == "classifier" if kinds else None
-
-
-def _estimator_type(model: object) -> object:
-    from sklearn.utils import get_tags
-
-    try:
-        declared = get_tags(model).estimator_type
-    except (AttributeError, TypeError):
-        declared = None
-    return declared or getattr(model, "_estimator_type", None)
-
-
 def describe_target(y: object, *, classify: bool | None = None, pos_label: object = None) -> Target:
     """Work out the task from `y`, unless `classify` settles it.
 
@@ -123,6 +82,7 @@ def describe_target(y: object, *, classify: bool | None = None, pos_label: objec
     classes, codes = _distinct(labels)
     if len(classes) < 2:
         held = f"only one value, {listing(classes)}" if len(classes) else "no rows"
+        held += ", and so one class" if classify and len(classes) else ""
         raise InputError(f"The target has {held}. It needs at least two different values.")
     whole = not numeric or bool((classes == np.round(classes)).all())
     if classify is None:

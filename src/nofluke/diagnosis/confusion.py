@@ -7,13 +7,14 @@ import numpy as np
 from scipy import special
 
 from nofluke.stats.arrays import Bools, Floats, Interval, Ints
+from nofluke.stats.clusters import effective_count
 
 _DRAWS = 4000
-_MOST_UNITS = 200
+_MOST_CLUSTERS = 200
 
 
 @dataclass(frozen=True)
-class Cells:
+class Counts:
     """Counts of true and false positives and negatives: scalars, or arrays of one shape."""
 
     tp: Floats
@@ -22,7 +23,7 @@ class Cells:
     tn: Floats
 
 
-Rate = Callable[[Cells], Floats]
+Rate = Callable[[Counts], Floats]
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
@@ -30,32 +31,32 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
         return np.true_divide(top, bottom)
 
 
-def precision(cells: Cells) -> Floats:
+def precision(cells: Counts) -> Floats:
     return _ratio(cells.tp, cells.tp + cells.fp)
 
 
-def recall(cells: Cells) -> Floats:
+def recall(cells: Counts) -> Floats:
     return _ratio(cells.tp, cells.tp + cells.fn)
 
 
-def false_positive_rate(cells: Cells) -> Floats:
+def false_positive_rate(cells: Counts) -> Floats:
     return _ratio(cells.fp, cells.fp + cells.tn)
 
 
-def accuracy(cells: Cells) -> Floats:
+def accuracy(cells: Counts) -> Floats:
     return _ratio(cells.tp + cells.tn, cells.tp + cells.fp + cells.fn + cells.tn)
 
 
-def balanced_accuracy(cells: Cells) -> Floats:
+def balanced_accuracy(cells: Counts) -> Floats:
     return (recall(cells) + 1 - false_positive_rate(cells)) / 2
 
 
-def f_beta(cells: Cells, beta: float = 1.0) -> Floats:
+def f_beta(cells: Counts, beta: float = 1.0) -> Floats:
     hits = (1 + beta**2) * cells.tp
     return _ratio(hits, hits + beta**2 * cells.fn + cells.fp)
 
 
-def mcc(cells: Cells) -> Floats:
+def mcc(cells: Counts) -> Floats:
     """Matthews' correlation; 0 for a constant prediction, as in scikit-learn."""
     tp, fp, fn, tn = cells.tp, cells.fp, cells.fn, cells.tn
     spread = np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
@@ -65,27 +66,27 @@ def mcc(cells: Cells) -> Floats:
 class Confusion:
     """The cells of some predictions, with draws of what they could be on new rows.
 
-    The draws come from the Jeffreys posterior. With `units`, a second set reweights whole units
-    (a Bayesian bootstrap), and an interval is the wider of the two.
+    The draws come from the Jeffreys posterior. With `clusters`, a second set reweights whole
+    clusters (a Bayesian bootstrap), and an interval is the wider of the two.
     """
 
     def __init__(
-        self, actual: Bools, flagged: Floats, units: Ints | None, rng: np.random.Generator
+        self, actual: Bools, flagged: Floats, clusters: Ints | None, rng: np.random.Generator
     ) -> None:
         passed = 1 - flagged
         by_row = (flagged * actual, flagged * ~actual, passed * actual, passed * ~actual)
         totals = np.array([cell.sum() for cell in by_row])
-        self.cells = Cells(*totals)
-        self._by_rows = Cells(*rng.gamma(totals[:, None] + 0.5, size=(4, _DRAWS)))
-        self._by_units: Cells | None = None
-        if units is not None:
-            codes = np.unique(units, return_inverse=True)[1]
-            codes = rng.permutation(codes.max() + 1)[codes] % _MOST_UNITS
+        self.cells = Counts(*totals)
+        self._by_rows = Counts(*rng.gamma(totals[:, None] + 0.5, size=(4, _DRAWS)))
+        self._by_clusters: Counts | None = None
+        if clusters is not None:
+            codes = np.unique(clusters, return_inverse=True)[1]
+            codes = rng.permutation(codes.max() + 1)[codes] % _MOST_CLUSTERS
             counts = np.array([np.bincount(codes, cell) for cell in by_row])
             sizes = counts.sum(axis=0)
-            self._units = max(sizes.sum() ** 2 / (sizes**2).sum(), 2.0)
+            self._effective_count = max(effective_count(sizes), 2.0)
             weights = rng.exponential(size=(len(sizes), _DRAWS))
-            self._by_units = Cells(*(counts @ weights + rng.gamma(0.5, size=(4, _DRAWS))))
+            self._by_clusters = Counts(*(counts @ weights + rng.gamma(0.5, size=(4, _DRAWS))))
 
     def value(self, rate: Rate) -> float:
         return float(rate(self.cells))
@@ -95,9 +96,11 @@ class Confusion:
         if np.isnan(value):
             return (value, value)
         ends = [value, *np.quantile(rate(self._by_rows), [alpha / 2, 1 - alpha / 2])]
-        if self._by_units is not None:
-            # A bootstrap of few units is too narrow, so its tails are pushed out to Student's.
-            reach = special.stdtrit(self._units - 1, 1 - alpha / 2)
-            tail = special.ndtr(-reach * np.sqrt((self._units + 1) / (self._units - 1)))
-            ends += list(np.quantile(rate(self._by_units), [tail, 1 - tail]))
+        if self._by_clusters is not None:
+            # A bootstrap of few clusters is too narrow, so its tails are pushed out to Student's.
+            quantile = special.stdtrit(self._effective_count - 1, 1 - alpha / 2)
+            tail = special.ndtr(
+                -quantile * np.sqrt((self._effective_count + 1) / (self._effective_count - 1))
+            )
+            ends += list(np.quantile(rate(self._by_clusters), [tail, 1 - tail]))
         return (float(min(ends)), float(max(ends)))

@@ -7,6 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from nofluke.core.columns import missing
+from nofluke.core.containers import as_narwhals, take_columns, take_rows
+
 # scikit-learn's settings that can refer to columns by name or position.
 _BY_COLUMN = {
     *("transformers", "func", "categories", "categorical_features"),
@@ -41,18 +44,16 @@ class Withhold(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         X = _table(X)
         kept = ~np.isin(np.arange(X.shape[1]), self.positions)
         if not self.blank:
-            return getattr(X, "iloc", X)[:, np.flatnonzero(kept)]
+            return take_columns(X, np.flatnonzero(kept))
         if sparse.issparse(X):
             return X.multiply(kept).tocsr()
-        if hasattr(X, "with_columns"):
-            import polars as pl
-
-            names, types = X.columns, X.dtypes
-            fillers = self.fillers_.items()
-            return X.with_columns(pl.lit(value, types[j]).alias(names[j]) for j, value in fillers)
+        if (frame := as_narwhals(X)) is not None:
+            first = np.zeros(len(frame), dtype=np.int64)
+            columns = (as_narwhals(filler)[first] for filler in self.fillers_.values())
+            return frame.with_columns(*columns).to_native()
         X = X.copy()
-        for j, value in self.fillers_.items():
-            getattr(X, "iloc", X)[:, j] = value
+        for j, filler in self.fillers_.items():
+            X[:, j] = filler[0]
         return X
 
 
@@ -64,7 +65,9 @@ def _table(X: Any) -> Any:
 
 
 def _first_value(X: Any, j: int) -> Any:
+    """The column's first value that is not missing, as a column of one row, to keep its type."""
     if sparse.issparse(X):
-        return 0
-    values = X.iloc[:, j].dropna() if hasattr(X, "iloc") else X[:, j]
-    return next((value for value in values if value is not None and value == value), None)
+        return None
+    frame = as_narwhals(X)
+    column = X[:, j] if frame is None else frame[:, j].to_native()
+    return take_rows(column, np.array([missing(np.asarray(column)).argmin()]))

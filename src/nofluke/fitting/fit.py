@@ -11,12 +11,14 @@ import numpy as np
 from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 
+from nofluke.core.containers import take_columns, take_rows
+from nofluke.core.notice import Notice
 from nofluke.core.prediction import FitCosts, Prediction
 from nofluke.core.target import Target
-from nofluke.fitting.dataset import take_rows
+from nofluke.fitting.inner_groups import passing_groups
 from nofluke.fitting.isolation import seed_generators
 from nofluke.fitting.measuring import one_row_seconds, size_in_bytes
-from nofluke.fitting.models import Steps, is_pairwise, ready_copy, wants_groups
+from nofluke.fitting.models import Steps, is_pairwise, ready_copy
 from nofluke.fitting.outputs import read_outputs
 from nofluke.metrics.metric import Probe
 from nofluke.splitting.plan import Split
@@ -30,6 +32,8 @@ class Work:
     """What all the fits of a run share. It is sent once to each worker.
 
     `shared` names, for each model, its runs of leading steps that another model has too.
+    `training` asks for predictions on the training rows as well. `probes` holds, for each model,
+    the functions to call as ``probe(fitted, X_test, y_test)``, whose numbers are kept.
     """
 
     X: Any
@@ -37,7 +41,7 @@ class Work:
     models: Mapping[str, Steps]
     shared: Mapping[str, tuple[str, ...]]
     training: bool
-    probes: Mapping[str, Probe]
+    probes: Mapping[str, Mapping[str, Probe]]
     groups: Ints | None = None
     sklearn_config: Mapping[str, object] = field(default_factory=get_config)
 
@@ -67,7 +71,7 @@ class _Stage:
     fitted: tuple[Any, ...] = ()
     fit_seconds: float = 0.0
     test_seconds: float = 0.0
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 @dataclass
@@ -92,40 +96,42 @@ class Fitter:
     def _fit(self, job: Job, caught: list[warnings.WarningMessage]) -> Prediction:
         work, split = self.work, job.split
         names, steps = zip(*work.models[job.model], strict=True)
-        stage = self._lead(job, steps[:-1], caught)
+        stage = self._run_leading_steps(job, steps[:-1], caught)
         final, labels = ready_copy(steps[-1], split.seed), work.target.labels
-        grouped = work.groups is not None and wants_groups(final)
-        extra = {"groups": np.asarray(work.groups)[split.train]} if grouped else {}
         seed_generators(split.seed)
-        start = time.perf_counter()
-        final.fit(stage.train, labels[split.train], **extra)
+        with passing_groups(final, self._groups(split)) as arguments:
+            start = time.perf_counter()
+            final.fit(stage.train, labels[split.train], **arguments)
         fit_seconds = stage.fit_seconds + time.perf_counter() - start
         record, seconds = read_outputs(final, stage.test, split.test, work.target)
         costs = FitCosts(fit_seconds, (stage.test_seconds + seconds) / len(split.test))
         training = None
         if work.training:
-            training, _ = read_outputs(final, stage.seen, _seen_rows(split), work.target)
+            training, _ = read_outputs(final, stage.seen, _training_sample(split), work.target)
         notices = tuple(dict.fromkeys((*stage.notices, *_drain(caught))))
         whole = (
             Pipeline(list(zip(names, (*stage.fitted, final), strict=True))) if names[0] else final
         )
         probes = {
             name: np.array(probe(whole, self._rows(job, split.test), labels[split.test]), float)
-            for name, probe in work.probes.items()
+            for name, probe in work.probes[job.model].items()
         }
         if job.measure:
             latency = one_row_seconds(whole, self._rows(job, split.test[:1]))
             costs = replace(costs, one_row_seconds=latency, size_bytes=size_in_bytes(whole))
         return replace(record, costs=costs, training=training, probes=probes, notices=notices)
 
+    def _groups(self, split: Split) -> Ints | None:
+        return None if self.work.groups is None else self.work.groups[split.train]
+
     def _rows(self, job: Job, rows: Ints) -> Any:
         X, first = self.work.X, next(step for _, step in self.work.models[job.model])
         taken, count = take_rows(X, rows), len(self.work.target.labels)
         if getattr(X, "shape", None) == (count, count) and is_pairwise(first):
-            return getattr(taken, "iloc", taken)[:, job.split.train]
+            return take_columns(taken, job.split.train)
         return taken
 
-    def _lead(
+    def _run_leading_steps(
         self, job: Job, steps: tuple[Any, ...], caught: list[warnings.WarningMessage]
     ) -> _Stage:
         """The rows as the last step gets them. Steps may work in place, so they get copies."""
@@ -134,25 +140,27 @@ class Fitter:
         if done:
             stage = _copied(self._stages[keys[done - 1]])
         else:
-            seen = self._rows(job, _seen_rows(split)) if self.work.training else None
+            seen = self._rows(job, _training_sample(split)) if self.work.training else None
             stage = _Stage(self._rows(job, split.train), self._rows(job, split.test), seen)
         for depth in range(done, len(steps)):
-            stage = _advance(stage, steps[depth], self.work.target.labels[split.train], split.seed)
+            y = self.work.target.labels[split.train]
+            stage = _advance(stage, steps[depth], y, self._groups(split), split.seed)
             stage = replace(stage, notices=(*stage.notices, *_drain(caught)))
             if depth < len(keys):
                 self._stages[keys[depth]] = _copied(stage)
         return stage
 
 
-def _advance(stage: _Stage, step: Any, y: Any, seed: int) -> _Stage:
+def _advance(stage: _Stage, step: Any, y: Any, groups: Ints | None, seed: int) -> _Stage:
     step = ready_copy(step, seed)
     # Seeding before each step keeps the later ones the same whether or not this one was shared.
     seed_generators(seed)
-    start = time.perf_counter()
-    if hasattr(step, "fit_transform"):
-        train = step.fit_transform(stage.train, y)
-    else:
-        train = step.fit(stage.train, y).transform(stage.train)
+    with passing_groups(step, groups) as arguments:
+        start = time.perf_counter()
+        if hasattr(step, "fit_transform"):
+            train = step.fit_transform(stage.train, y, **arguments)
+        else:
+            train = step.fit(stage.train, y, **arguments).transform(stage.train)
     fitted = time.perf_counter()
     test = step.transform(stage.test)
     tested = time.perf_counter()
@@ -172,14 +180,14 @@ def _copied(stage: _Stage) -> _Stage:
     return replace(stage, train=train, test=test, seen=seen)
 
 
-def _seen_rows(split: Split) -> Any:
+def _training_sample(split: Split) -> Any:
     if len(split.train) <= _MOST_TRAINING_ROWS:
         return split.train
     rng = np.random.default_rng(split.seed)
     return np.sort(rng.choice(split.train, _MOST_TRAINING_ROWS, replace=False))
 
 
-def _drain(caught: list[warnings.WarningMessage]) -> list[str]:
-    notices = [f"{warning.category.__name__}: {warning.message}" for warning in caught]
+def _drain(caught: list[warnings.WarningMessage]) -> list[Notice]:
+    notices = [Notice(warning.category.__name__, str(warning.message)) for warning in caught]
     caught.clear()
     return notices

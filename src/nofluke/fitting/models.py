@@ -1,7 +1,7 @@
 """A user's models: their names, and the private copies that are fitted."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from sklearn.base import clone
@@ -22,6 +22,14 @@ class Estimator(Protocol):
 
 Models = Mapping[str, Estimator] | Sequence[Estimator]
 Steps = tuple[tuple[str, Any], ...]
+
+
+def is_several(model: Estimator | Models) -> bool:
+    return isinstance(model, Mapping | list | tuple)
+
+
+def one_or_several(model: Any) -> Models:
+    return model if is_several(model) else [model]
 
 
 def name_models(models: Models) -> dict[str, Estimator]:
@@ -83,9 +91,8 @@ def steps_of(model: Estimator) -> Steps:
     return tuple((name, step) for name, step in copied.steps if hasattr(step, "fit"))
 
 
-def wants_groups(step: Any) -> bool:
-    """Whether it is a search or the like whose own splits need the groups."""
-    return "Group" in type(getattr(step, "cv", None)).__name__
+def gives_scores(model: object) -> bool:
+    return hasattr(model, "predict_proba") or hasattr(model, "decision_function")
 
 
 def is_pairwise(step: Any) -> bool:
@@ -113,3 +120,20 @@ def ready_copy(step: Any, seed: int) -> Any:
     if changes:
         step.set_params(**changes)
     return step
+
+
+def wants_classes(models: Iterable[object]) -> bool | None:
+    """Whether the models are classifiers, or None if none of them says."""
+    kinds = {_estimator_type(model) for model in models} & {"classifier", "regressor"}
+    if len(kinds) > 1:
+        raise InputError("The models mix classifiers and regressors. Compare one kind at a time.")
+    return kinds.pop() == "classifier" if kinds else None
+
+
+def _estimator_type(model: object) -> object:
+    try:
+        declared = get_tags(model).estimator_type
+    except (AttributeError, TypeError):
+        declared = None
+    # Models written for scikit-learn before 1.6 declare it by this attribute.
+    return declared or getattr(model, "_estimator_type", None)

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from nofluke.fitting.dataset import Dataset
+from nofluke.core.rows import Rows
 from nofluke.inference.scores import Scores
 from nofluke.splitting.plan import Plan
 from nofluke.stats import cross_validated
 from nofluke.stats.arrays import Floats, Ints
-from nofluke.stats.cross_validated import Components, effective_count, least_error
+from nofluke.stats.clusters import effective_count
+from nofluke.stats.cross_validated import Components, least_error
 from nofluke.stats.evidence import Evidence, t_evidence
 
 # Fold scores hide part of the noise of training. These factors on the variance held unstable
@@ -26,16 +27,20 @@ _ROUNDING = 1e-9
 class Design:
     """The rows and the splits, as the tests need them."""
 
-    data: Dataset
+    rows: Rows
     plan: Plan
+
+    @property
+    def test_to_train(self) -> float:
+        return self.plan.test_to_train
 
     @cached_property
     def units(self) -> int:
-        return int(self.data.units.max()) + 1
+        return int(self.rows.units.max()) + 1
 
     @cached_property
     def effective_units(self) -> float:
-        return effective_count(np.bincount(self.data.units))
+        return effective_count(np.bincount(self.rows.units))
 
     @cached_property
     def _order(self) -> Ints:
@@ -53,26 +58,26 @@ class Design:
         return self._by_repeat(folds).astype(np.int64)
 
     def components(self, scores: Scores) -> Components | None:
-        """None unless the splits are repeated folds and the metric has an influence form."""
-        if self.plan.layout != "folds" or scores.values is None:
+        """None unless the splits are repeated folds and the metric has an influence function."""
+        if self.plan.layout != "folds" or scores.by_row is None:
             return None
-        values = self._by_repeat(scores.values)
-        return cross_validated.components(values, self._fold_of, self.data.units)
+        values = self._by_repeat(scores.by_row)
+        return cross_validated.components(values, self._fold_of, self.rows.units)
 
-    def fallback(self, scores: Scores) -> float:
+    def least_error(self, scores: Scores) -> float:
         """The standard error to use when nothing varied."""
         tested = self.units if self.plan.repeats > 1 else self._tested_units
-        return least_error(scores.reach, tested)
+        return least_error(scores.scale, tested)
 
     @cached_property
     def _tested_units(self) -> int:
         rows = np.concatenate([split.test for split in self.plan.splits])
-        return len(np.unique(self.data.units[rows]))
+        return len(np.unique(self.rows.units[rows]))
 
 
 def default_test(scores: Scores, design: Design) -> Evidence:
     """For one model's scores, or for the difference of two."""
-    if len(scores.defined) < 2 and (scores.values is None or design.plan.layout != "folds"):
+    if len(scores.defined) < 2 and (scores.by_row is None or design.plan.layout != "folds"):
         return t_evidence(scores.mean, math.inf, 1)
     if (parts := design.components(scores)) is not None:
         error, df = cross_validated.standard_error(parts)
@@ -80,16 +85,16 @@ def default_test(scores: Scores, design: Design) -> Evidence:
         error, df = _by_periods(scores)
     else:
         error, df = _by_folds(scores, design)
-    if error <= _ROUNDING * scores.reach:
-        error = design.fallback(scores)
+    if error <= _ROUNDING * scores.scale:
+        error = design.least_error(scores)
     return t_evidence(scores.mean, error, df)
 
 
 def describe_default(scores: Scores, design: Design) -> str:
     if design.plan.layout == "forward":
         return "t-test on the test periods, widened for serial correlation"
-    if design.plan.layout == "folds" and scores.values is not None:
-        unit = "row" if design.data.groups is None else "group"
+    if design.plan.layout == "folds" and scores.by_row is not None:
+        unit = "row" if design.rows.groups is None else "group"
         return f"paired t-test by {unit}, widened for training noise"
     return "widened corrected t-test on fold scores"
 

@@ -7,31 +7,32 @@ from scipy import special
 
 from nofluke.core.estimate import Estimate
 from nofluke.stats.arrays import Bools, Floats, Ints
+from nofluke.stats.clusters import effective_count
 from nofluke.stats.proportions import wilson
 
 
-def mean_of(values: Floats, units: Ints | None, alpha: float) -> Estimate:
-    """A mean with a t interval over `units`, or over rows. Each unit is left out in turn."""
+def mean_of(values: Floats, clusters: Ints | None, alpha: float) -> Estimate:
+    """A mean with a t interval over `clusters`, or over rows, corrected for leverage."""
     rows, mean = len(values), float(values.mean())
-    codes = np.arange(rows) if units is None else np.unique(units, return_inverse=True)[1]
+    codes = np.arange(rows) if clusters is None else np.unique(clusters, return_inverse=True)[1]
     shares = np.bincount(codes) / rows
     if len(shares) < 2:
         return Estimate(mean, (-math.inf, math.inf))
-    pulls = np.bincount(codes, values - mean) / rows / np.sqrt(1 - shares)
-    df = max(1 / (shares @ shares) - 1, 1)
-    reach = float(special.stdtrit(df, 1 - alpha / 2) * np.sqrt(pulls @ pulls))
-    return Estimate(mean, (mean - reach, mean + reach))
+    deviations = np.bincount(codes, values - mean) / rows / np.sqrt(1 - shares)
+    df = max(effective_count(shares) - 1, 1)
+    half_width = float(special.stdtrit(df, 1 - alpha / 2) * np.sqrt(deviations @ deviations))
+    return Estimate(mean, (mean - half_width, mean + half_width))
 
 
 def share_of(
-    hits: Bools | Floats, units: Ints | None, alpha: float, weights: Floats | None = None
+    hits: Bools | Floats, clusters: Ints | None, alpha: float, weights: Floats | None = None
 ) -> Estimate:
-    """A share with Wilson's interval, widened where `units` or `weights` call for it."""
+    """A share with Wilson's interval, widened where `clusters` or `weights` call for it."""
     even = weights is None or not np.ptp(weights)
     weights = np.ones(len(hits)) if weights is None or even else weights / weights.mean()
     share, trials = float(np.mean(weights * hits)), len(hits) / float(np.mean(weights**2))
     low, high = wilson(share * trials, trials, alpha)
-    if units is not None or not even:
-        wide = mean_of(share + weights * (hits - share), units, alpha).ci
+    if clusters is not None or not even:
+        wide = mean_of(share + weights * (hits - share), clusters, alpha).ci
         low, high = max(min(low, wide[0]), 0.0), min(max(high, wide[1]), 1.0)
     return Estimate(share, (low, high))

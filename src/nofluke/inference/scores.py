@@ -15,17 +15,33 @@ from nofluke.stats.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """`by_split` is NaN where the metric is undefined.
+    """One model on one metric, or the difference of two.
 
-    `values` has a number for each test row, split after split, whose mean in a split is that
-    split's score; it is None for a metric with no influence form. `reach` is how much one such
-    number could plausibly change.
+    Attributes
+    ----------
+    by_split, sizes
+        Each split's score, which is NaN where the metric is undefined, and its test rows.
+    by_row
+        A value for each test row, split after split, whose mean in a split is that split's score.
+        None for a metric with no influence function.
+    scale
+        The size of a difference that one more row or split could show. It keeps a standard error
+        above zero when nothing varied.
+    resamples
+        On a single test set, the score on each bootstrap resample, if any were drawn.
     """
 
     by_split: Floats
     sizes: Ints
-    values: Floats | None
-    reach: float
+    by_row: Floats | None
+    scale: float
+    resamples: Floats | None = None
+
+    @classmethod
+    def given(cls, by_split: Floats) -> "Scores":
+        """Scores that were computed elsewhere, on splits that count equally."""
+        spread = float(np.nanmax(by_split) - np.nanmin(by_split))
+        return cls(by_split, np.ones(len(by_split), dtype=np.int64), None, spread)
 
     @property
     def defined(self) -> Floats:
@@ -38,9 +54,17 @@ class Scores:
         return float(self.defined @ sizes / sizes.sum()) if len(sizes) else math.nan
 
     def __sub__(self, other: "Scores") -> "Scores":
-        values = None if self.values is None or other.values is None else self.values - other.values
-        reach = max(self.reach, other.reach)
-        return Scores(self.by_split - other.by_split, self.sizes, values, reach)
+        return Scores(
+            self.by_split - other.by_split,
+            self.sizes,
+            _difference(self.by_row, other.by_row),
+            max(self.scale, other.scale),
+            _difference(self.resamples, other.resamples),
+        )
+
+
+def _difference(first: Floats | None, second: Floats | None) -> Floats | None:
+    return None if first is None or second is None else first - second
 
 
 def score_folds(metric: Metric, target: Target, folds: Sequence[Prediction]) -> Scores:
@@ -60,7 +84,7 @@ def score_folds(metric: Metric, target: Target, folds: Sequence[Prediction]) -> 
         parts[i] = influence if metric.row_wise else influence - influence.mean() + by_split[i]
     values = np.concatenate(parts)
     spread = float(np.nanmax(values) - np.nanmin(values))
-    return Scores(by_split, sizes, values, max(spread, _least_reach(metric, target)))
+    return Scores(by_split, sizes, values, max(spread, _least_scale(metric, target)))
 
 
 def score_pooled(
@@ -70,15 +94,15 @@ def score_pooled(
     step, sizes = len(folds) // repeats, np.array([len(fold.rows) for fold in folds])
     whole = [pool(folds[start : start + step]) for start in range(0, len(folds), step)]
     scores = score_folds(metric, target, whole)
-    if scores.values is None:
-        return Scores(np.full(len(sizes), np.nan), sizes, None, scores.reach)
-    by_split = np.add.reduceat(scores.values, np.cumsum(sizes) - sizes) / sizes
-    return Scores(by_split, sizes, scores.values, scores.reach)
+    if scores.by_row is None:
+        return Scores(np.full(len(sizes), np.nan), sizes, None, scores.scale)
+    by_split = np.add.reduceat(scores.by_row, np.cumsum(sizes) - sizes) / sizes
+    return Scores(by_split, sizes, scores.by_row, scores.scale)
 
 
-def _least_reach(metric: Metric, target: Target) -> float:
+def _least_scale(metric: Metric, target: Target) -> float:
     """A perfect model shows no spread, but one wrong row of the rarest class would cost this."""
     if target.is_regression:
-        scale = float(target.values.std())
-        return scale ** {"r2": 0, "neg_mean_squared_error": 2}.get(metric.name, 1)
-    return 1.0 if metric.row_wise else float(len(target.values) / target.counts.min())
+        return float(target.values.std()) ** metric.unit_power
+    rarest = target.counts[target.counts > 0].min()
+    return 1.0 if metric.row_wise else float(len(target.values) / rarest)

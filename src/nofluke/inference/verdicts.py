@@ -32,15 +32,16 @@ class Rules:
                 f"margin must be a positive difference in score, such as 0.01; got {margin!r}."
             )
 
-    @property
-    def level(self) -> str:
-        return f"{100 * (1 - self.alpha):g}%"
+    def per_pair(self, pairs: int) -> float:
+        """Bonferroni's level for one of so many pairs, unless no correction is wanted."""
+        return self.alpha / (1 if self.correction == "none" else max(pairs, 1))
 
     def describe(self, pairs: int) -> str:
         """For a report's account of the method."""
         words = [f"alpha {self.alpha:g}"]
         if pairs > 1:
-            named = CORRECTIONS[self.correction] + " correction" * (self.correction != "none")
+            named = CORRECTIONS[self.correction]
+            named = named if self.correction == "none" else f"{named} correction"
             words.append(f"{named} over {pairs} pairs")
         words.append("no margin" if self.margin is None else f"margin {self.margin:g}")
         return ", ".join(words)
@@ -100,7 +101,7 @@ def judge(
 ) -> tuple[Pair, ...]:
     """One Pair for each (a, b). `differences` are to be reported in place of the tests' own."""
     adjusted = adjust([found.p_value for found in evidence.values()], rules.correction)
-    one_sided = rules.alpha / (1 if rules.correction == "none" else max(len(evidence), 1))
+    one_sided = rules.per_pair(len(evidence))
     pairs = []
     for (names, found), p_adjusted in zip(evidence.items(), adjusted.tolist(), strict=True):
         difference = found.estimate if differences is None else differences[names]

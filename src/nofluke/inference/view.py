@@ -20,7 +20,8 @@ def passes_only_alone(pair: Pair, alpha: float) -> bool:
 def gap_phrase(pair: Pair, alpha: float) -> str:
     """'0.031 (95% interval 0.020 to 0.042, p < 0.001)'."""
     interval = f"{cells.interval_header(alpha)} {cells.span(pair.ci).text}"
-    p = "adjusted " * (pair.p_adjusted != pair.p_value) + cells.p_phrase(pair.p_adjusted)
+    p = cells.p_phrase(pair.p_adjusted)
+    p = p if pair.p_adjusted == pair.p_value else f"adjusted {p}"
     return f"{cells.number(pair.difference).text} ({interval}, {p})"
 
 
@@ -43,13 +44,13 @@ def pairs_grid(title: str, pairs: Sequence[Pair], rules: Rules, *, detail: bool 
             cells.span(pair.ci, signed=True),
             *([cells.p_value(pair.p_value), _margin_cell(pair)] if detail else []),
             cells.p_value(pair.p_adjusted),
-            pair.verdict + "*" * passes_only_alone(pair, rules.alpha),
+            f"{pair.verdict}*" if passes_only_alone(pair, rules.alpha) else pair.verdict,
         ]
         for pair in pairs
     ]
     columns = ["Pair", "Difference", header, *extra, "Adj. p", "Verdict"]
     alone = any(passes_only_alone(pair, rules.alpha) for pair in pairs)
-    note = "* Passes alone, but not after correcting for the number of pairs." * alone
+    note = "* Passes alone, but not after correcting for the number of pairs." if alone else ""
     return Grid(title, columns, rows, note, detail=detail)
 
 
@@ -67,7 +68,7 @@ def _margin_cell(pair: Pair) -> Number:
 def pairs_chart(pairs: Sequence[Pair], rules: Rules, scoring: str) -> Chart:
     rows = [
         IntervalRow(
-            f"{pair.a} − {pair.b}" + " *" * passes_only_alone(pair, rules.alpha),
+            f"{pair.a} − {pair.b}" + (" *" if passes_only_alone(pair, rules.alpha) else ""),
             pair.difference,
             pair.ci,
             emphasis=pair.verdict != "inconclusive",
@@ -100,6 +101,6 @@ def posterior_grid(pairs: Sequence[Pair], rules: Rules) -> list[Grid]:
         for pair in pairs
         if (odds := pair.posterior) is not None
     ]
-    note = "Give a margin to get a probability of equivalence." * (rules.margin is None)
+    note = "Give a margin to get a probability of equivalence." if rules.margin is None else ""
     columns = ["Pair", "Better", "Equivalent", "Worse"]
     return [Grid("Probabilities", columns, rows, note)] if rows else []

@@ -1,6 +1,6 @@
 """Find the metric that `scoring` names, or choose one."""
 
-from collections.abc import Iterable
+from dataclasses import replace
 
 from nofluke.core.target import Target
 from nofluke.errors import InputError, unknown_name
@@ -78,14 +78,16 @@ def find_metric(scoring: Scoring, target: Target) -> Metric:
 
 
 def choose_metric(
-    scoring: Scoring, target: Target, models: Iterable[object] = (), *, timed: bool = False
-) -> tuple[Metric, str]:
-    """As `find_metric`, but 'auto' picks a metric. The text says why, and is empty otherwise."""
+    scoring: Scoring, target: Target, *, ranks: bool = True, timed: bool = False
+) -> Metric:
+    """As `find_metric`, but 'auto' picks a metric and gives it its `reason`.
+
+    `ranks` says that every model gives scores, and `timed` that the splits follow time.
+    """
     if scoring != "auto":
-        return find_metric(scoring, target), ""
-    ranks = all(hasattr(m, "predict_proba") or hasattr(m, "decision_function") for m in models)
+        return find_metric(scoring, target)
     name, reason = _suited(target, ranks, timed)
-    return METRICS[name], reason
+    return replace(METRICS[name], reason=reason)
 
 
 def _suited(target: Target, ranks: bool, timed: bool) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """Any other scikit-learn scorer, or a user's function, as a metric."""
 
-import copy
 import inspect
 import re
 import warnings
@@ -10,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.metrics import make_scorer
+from sklearn.metrics import make_scorer, roc_auc_score
 from sklearn.utils.metaestimators import available_if
 
 from nofluke.core.prediction import Prediction, constant_prediction
+from nofluke.core.sklearn_private import ScorerParts, scorer_parts, with_arguments
 from nofluke.core.target import Target
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric, Needs
@@ -22,7 +22,7 @@ _PROBE = "scorer"
 _MOST_TRIAL_ROWS = 5_000
 
 
-class _Replay(BaseEstimator):
+class _RecordedModel(BaseEstimator):
     """Stands in for the fitted model, so that a scorer reads kept predictions."""
 
     def __init__(self, target: Target, fold: Prediction) -> None:
@@ -51,11 +51,11 @@ class _Replay(BaseEstimator):
 
 def from_callable(function: Callable[..., float], target: Target, name: str = "") -> Metric:
     """Accepts a scorer object, `function(y_true, y_pred)` or `function(estimator, X, y)`."""
-    if hasattr(function, "_score_func"):
-        return _from_scorer(function, target, name)
+    if (parts := scorer_parts(function)) is not None:
+        return _from_scorer(function, parts, target, name)
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     if (method := _response_method(function)) is not None:
-        return _from_scorer(make_scorer(function, response_method=method), target, name)
+        return from_callable(make_scorer(function, response_method=method), target, name)
     return Metric(
         name,
         lambda _, fold: float(fold.probes[_PROBE].item()),
@@ -84,35 +84,43 @@ def _response_method(function: Callable[..., float]) -> str | tuple[str, ...] | 
     )
 
 
-def _from_scorer(scorer: Any, target: Target, name: str) -> Metric:
-    function = scorer._score_func
+def _from_scorer(scorer: Any, parts: ScorerParts, target: Target, name: str) -> Metric:
     if not name:
-        name = "neg_" * (scorer._sign < 0) + getattr(function, "__name__", "score").strip("<>")
-    scorer = copy.copy(scorer)
-    positive = _positive_arguments(scorer, target)
-    scorer._kwargs = scorer._kwargs | positive
+        name = getattr(parts.function, "__name__", "score").strip("<>")
+        name = name if parts.greater_is_better else f"neg_{name}"
+    positive = _positive_arguments(parts, target)
+    scorer = with_arguments(scorer, positive)
 
     def score(target: Target, fold: Prediction) -> float:
         try:
             with warnings.catch_warnings(action="ignore"):
-                return float(scorer(_Replay(target, fold), fold.rows, target.labels[fold.rows]))
+                return float(
+                    scorer(_RecordedModel(target, fold), fold.rows, target.labels[fold.rows])
+                )
         except Exception as error:
             raise InputError(
                 f"{name} cannot score these predictions ({type(error).__name__}: {error}). "
                 "Choose another metric."
             ) from error
 
-    needs = _needs(scorer._response_method)
-    metric = Metric(name, score, needs=needs, tasks=(target.task,), takes_positive=bool(positive))
+    metric = Metric(
+        name,
+        score,
+        needs=_needs(parts.response_methods),
+        tasks=(target.task,),
+        negated=not parts.greater_is_better,
+        chance_level=0.5 if parts.function is roc_auc_score else None,
+        takes_positive=bool(positive),
+    )
     _refuse_a_loss(metric, target)
     return metric
 
 
-def _positive_arguments(scorer: Any, target: Target) -> dict[str, object]:
+def _positive_arguments(scorer: ScorerParts, target: Target) -> dict[str, object]:
     if target.positive is None:
         return {}
-    function, label = scorer._score_func, target.positive_label
-    if (own := scorer._kwargs.get("pos_label")) is not None and own != label:
+    function, label = scorer.function, target.positive_label
+    if (own := scorer.arguments.get("pos_label")) is not None and own != label:
         raise InputError(
             f"The scorer's pos_label is {own!r}, but the positive class is {label!r}. "
             f"Pass pos_label={own!r} here too."
@@ -139,8 +147,7 @@ def _refuse_a_loss(metric: Metric, target: Target) -> None:
         )
 
 
-def _needs(methods: str | tuple[str, ...]) -> Needs:
-    names = {methods} if isinstance(methods, str) else set(methods)
-    if "predict" in names:
+def _needs(methods: tuple[str, ...]) -> Needs:
+    if "predict" in methods:
         return "labels"
-    return "probabilities" if names == {"predict_proba"} else "ranking"
+    return "probabilities" if methods == ("predict_proba",) else "ranking"

@@ -25,12 +25,30 @@ CLASSES: tuple[Task, ...] = ("binary", "multiclass")
 class Metric:
     """A score, where higher is better.
 
-    `score` gives one fold's score, or NaN where the fold's true values leave it undefined.
-    `influence` gives each row of each fold the first-order change in the score, times the number
-    of rows, that the row brings, up to a constant. It is taken around all folds together, since
-    one fold may hold a single positive row. `row_wise` says that the score is a plain mean of
-    those values. `probes` must run on the fitted model for `score` to work. `takes_positive`
-    is false for a user's function that cannot be told which class is the positive one.
+    Attributes
+    ----------
+    score
+        One fold's score, or NaN where the fold's true values leave it undefined.
+    influence
+        The influence function: for each row of each fold, the first-order change in the score
+        that the row brings, times the number of rows, up to a constant. It is taken around all
+        folds together, since one fold may hold a single positive row.
+    needs
+        The output that it scores.
+    row_wise
+        Whether the score is the plain mean of the influence values.
+    negated
+        Whether it is a loss with its sign turned.
+    unit_power
+        In regression, the power of the target's unit that the score has.
+    chance_level
+        The score of any constant prediction, where that is the same on every sample.
+    probes
+        Functions that must run on the fitted model for `score` to work.
+    takes_positive
+        False for a user's function that cannot be told which class is the positive one.
+    reason
+        Why it was chosen, if the user left the choice to us.
     """
 
     name: str
@@ -40,8 +58,16 @@ class Metric:
     tasks: tuple[Task, ...] = CLASSES
     bounds: Interval = (-math.inf, math.inf)
     row_wise: bool = False
+    negated: bool = False
+    unit_power: int = 1
+    chance_level: float | None = None
     probes: Mapping[str, Probe] = field(default_factory=dict)
     takes_positive: bool = True
+    reason: str = ""
+
+    @property
+    def description(self) -> str:
+        return f"{self.name}, because {self.reason}" if self.reason else self.name
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Metric"], tuple[bytes]]:
         """Its functions are closures, and results that hold it should still pickle."""
@@ -72,6 +98,7 @@ def mean_of_rows(
     needs: Needs = "labels",
     tasks: tuple[Task, ...] = CLASSES,
     bounds: Interval = (-math.inf, 0.0),
+    unit_power: int = 1,
 ) -> Metric:
     """The metric that averages one value a row."""
     return Metric(
@@ -82,4 +109,12 @@ def mean_of_rows(
         tasks,
         bounds,
         row_wise=True,
+        negated=bounds[1] == 0,
+        unit_power=unit_power,
     )
+
+
+def as_list(scoring: Scoring | Sequence[Scoring]) -> list[Scoring]:
+    if isinstance(scoring, list | tuple):
+        return list(scoring) or ["auto"]
+    return [scoring]  # type: ignore[list-item]

@@ -9,9 +9,10 @@ from nofluke.core.prediction import Prediction
 from nofluke.core.target import Target
 from nofluke.metrics.metric import Metric
 from nofluke.stats.arrays import Bools, Floats
+from nofluke.stats.auc import placements
 
 
-class _Parts(NamedTuple):
+class _Influence(NamedTuple):
     """A row's influence is `own - weight * score`, around whichever score is given."""
 
     score: float
@@ -19,19 +20,14 @@ class _Parts(NamedTuple):
     weight: Floats
 
 
-def _auc(positive: Bools, ranking: Floats) -> _Parts:
-    """From each row's placement: the share of the other class that it is ordered right against."""
-    placement = np.empty(len(ranking))
-    for side, sign in ((positive, 1), (~positive, -1)):
-        others, own = np.sort(sign * ranking[~side]), sign * ranking[side]
-        below = np.searchsorted(others, own, "left") + np.searchsorted(others, own, "right")
-        placement[side] = below / (2 * len(others))
+def _auc(positive: Bools, ranking: Floats) -> _Influence:
+    placement = placements(positive, ranking)
     share = positive.mean()
     weight = np.where(positive, 1 / share, 1 / (1 - share))
-    return _Parts(float(placement[positive].mean()), weight * placement, weight)
+    return _Influence(float(placement[positive].mean()), weight * placement, weight)
 
 
-def _average_precision(positive: Bools, ranking: Floats) -> _Parts:
+def _average_precision(positive: Bools, ranking: Floats) -> _Influence:
     """The mean precision at the positives. A row also moves the precision of those below it."""
     _, level = np.unique(ranking, return_inverse=True)
     hits = np.bincount(level, weights=positive)
@@ -41,11 +37,13 @@ def _average_precision(positive: Bools, ranking: Floats) -> _Parts:
     loss = np.cumsum(hits * precision / flagged)
     share = positive.mean()
     own = np.where(positive, gain[level], -loss[level]) / share
-    return _Parts(float(precision @ hits / hits.sum()), own, positive / share)
+    return _Influence(float(precision @ hits / hits.sum()), own, positive / share)
 
 
-def _metric(name: str, parts_of: Callable[[Bools, Floats], _Parts]) -> Metric:
-    def by_class(target: Target, fold: Prediction) -> Iterator[tuple[int, _Parts]]:
+def _metric(
+    name: str, parts_of: Callable[[Bools, Floats], _Influence], chance_level: float | None = None
+) -> Metric:
+    def by_class(target: Target, fold: Prediction) -> Iterator[tuple[int, _Influence]]:
         truth, ranking = target.values[fold.rows], fold.ranking
         if target.positive is None and fold.probabilities is not None:
             # One class's decision value ignores how likely the others are.
@@ -70,11 +68,13 @@ def _metric(name: str, parts_of: Callable[[Bools, Floats], _Parts]) -> Metric:
             for fold in found
         ]
 
-    return Metric(name, score, influence, needs="ranking", bounds=(0.0, 1.0))
+    return Metric(
+        name, score, influence, needs="ranking", bounds=(0.0, 1.0), chance_level=chance_level
+    )
 
 
 METRICS = (
-    _metric("roc_auc", _auc),
-    _metric("roc_auc_ovr", _auc),
+    _metric("roc_auc", _auc, 0.5),
+    _metric("roc_auc_ovr", _auc, 0.5),
     _metric("average_precision", _average_precision),
 )

@@ -49,8 +49,10 @@ def _r2_influence(target: Target, folds: Sequence[Prediction]) -> list[Floats]:
 
 
 METRICS = (
-    Metric("r2", _r2, _r2_influence, tasks=_TASKS, bounds=(-math.inf, 1.0)),
-    mean_of_rows("neg_mean_squared_error", lambda t, fold: -_squares(t, fold), tasks=_TASKS),
+    Metric("r2", _r2, _r2_influence, tasks=_TASKS, bounds=(-math.inf, 1.0), unit_power=0),
+    mean_of_rows(
+        "neg_mean_squared_error", lambda t, fold: -_squares(t, fold), tasks=_TASKS, unit_power=2
+    ),
     mean_of_rows("neg_mean_absolute_error", lambda t, fold: -abs(_errors(t, fold)), tasks=_TASKS),
     Metric(
         "neg_root_mean_squared_error",
@@ -58,5 +60,6 @@ METRICS = (
         _rmse_influence,
         tasks=_TASKS,
         bounds=(-math.inf, 0.0),
+        negated=True,
     ),
 )

@@ -8,10 +8,11 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from nofluke.core.columns import as_column, missing
 from nofluke.core.sklearn_private import validate_parameters
-from nofluke.core.target import as_column, describe_target, missing, wants_classes
+from nofluke.core.target import describe_target
 from nofluke.errors import InputError, listing, unknown_name
-from nofluke.fitting.models import Estimator
+from nofluke.fitting.models import Estimator, wants_classes
 from nofluke.metrics.catalogue import scores_classes
 from nofluke.metrics.metric import Scoring
 from nofluke.presets.adapting import adapt

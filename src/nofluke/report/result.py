@@ -23,6 +23,11 @@ class Result:
     A subclass is a ``@dataclass(frozen=True, kw_only=True, repr=False, eq=False)``. Its fields
     are its JSON keys, except those that start with an underscore. The analysis that makes it
     passes its view's function as `_view`, so a result never imports its view.
+
+    Attributes
+    ----------
+    warnings
+        What needs care, a sentence each.
     """
 
     _title: ClassVar[str]

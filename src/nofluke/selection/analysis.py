@@ -1,28 +1,21 @@
 """`select`: rank the columns, and test whether keeping only the best helps a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from nofluke.core.estimate import ModelScore
-from nofluke.core.target import Label
+from nofluke.core.rows import Rows
 from nofluke.errors import InputError, listing
-from nofluke.experiment.leakage import find_traps
+from nofluke.experiment.experiment import Experiment
+from nofluke.experiment.run import require_finished
 from nofluke.fitting.columns import may_point_at_columns
-from nofluke.fitting.dataset import Dataset, prepare
-from nofluke.fitting.models import Estimator, copy_of, name_models
-from nofluke.fitting.run import Execution, FitCounts, StorePath, run_fits
-from nofluke.inference.evaluation import evaluate
-from nofluke.inference.method import Method, describe_method
-from nofluke.inference.paired_tests import find_test
-from nofluke.inference.verdicts import Pair, Rules, Verdict, find_pair
-from nofluke.metrics.catalogue import choose_metric
+from nofluke.fitting.execution import Execution, StorePath
+from nofluke.fitting.models import Estimator
+from nofluke.inference.verdicts import Rules
 from nofluke.metrics.metric import Scoring
-from nofluke.report.blocks import Block
-from nofluke.report.result import Result
 from nofluke.selection import view
 from nofluke.selection.columns import (
     ColumnScores,
@@ -31,60 +24,12 @@ from nofluke.selection.columns import (
     require_rankable,
     score_columns,
 )
+from nofluke.selection.result import RankedColumn, Selection
 from nofluke.selection.rules import Rule
 from nofluke.splitting.choice import CrossValidation
 from nofluke.stats.arrays import Floats
 
 SELECTED, EVERYTHING = "selected", "all columns"
-
-
-@dataclass(frozen=True)
-class RankedColumn:
-    """A column's F test on all the rows. `chosen` is the share of training folds that kept it."""
-
-    name: str
-    kind: str
-    rank: int
-    statistic: float
-    df: tuple[float, float]
-    p_value: float
-    log10_p_value: float
-    p_adjusted: float
-    selected: bool
-    chosen: float
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Selection(Result):
-    """Ranked columns, and the model on the selected ones against the model on all."""
-
-    _title = "Feature selection"
-
-    answer: str
-    verdict: Verdict
-    rule: str
-    selected: tuple[str, ...]
-    columns: tuple[RankedColumn, ...]
-    kept_by_fold: tuple[int, ...]
-    rows: int
-    scoring: str
-    positive: Label | None
-    models: tuple[ModelScore, ...]
-    baseline: ModelScore
-    pairs: tuple[Pair, ...]
-    test: str
-    alpha: float
-    margin: float | None
-    method: Method
-    fits: FitCounts
-    _f_test: str
-
-    def pair(self, a: str, b: str) -> Pair:
-        """The verdict on "selected" against "all columns", in either order."""
-        return find_pair(self.pairs, a, b)
-
-    def _blocks(self) -> Sequence[Block]:
-        return view.blocks(self)
 
 
 def select(
@@ -135,83 +80,94 @@ def select(
     Returns
     -------
     Selection
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> result = nofluke.select(GaussianNB(), *load_wine(return_X_y=True), k=2, n_jobs=1)
+    >>> result.selected
+    ('x6', 'x12')
     """
-    rule, rules, paired = Rule.of(k, percentile, fdr, fwe), Rules(alpha, margin), find_test(test)
-    model = copy_of(name_models({"model": model})["model"])
+    rule = Rule.of(k, percentile, fdr, fwe)
     X = require_rankable(X) if isinstance(X, list) or hasattr(X, "shape") else X
-    data = prepare(
-        X, y, models=[model], scoring=scoring, groups=groups, time=time, pos_label=pos_label
+    experiment = Experiment.of(
+        {EVERYTHING: model},
+        X,
+        y,
+        scoring=scoring,
+        test=test,
+        cv=cv,
+        repeats=repeats,
+        groups=groups,
+        time=time,
+        gap=gap,
+        pos_label=pos_label,
+        random_state=random_state,
+        rules=Rules(alpha, margin),
+        execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
     )
-    if welch and data.target.is_regression:
+    rows, model = experiment.rows, experiment.models[EVERYTHING]
+    if welch and rows.target.is_regression:
         raise InputError("Welch's F compares classes, but the target is a number. Omit welch.")
-    f_test = "regression" if data.target.is_regression else "welch" if welch else "classic"
-    names, kinds = describe_columns(data.X)
+    f_test = "regression" if rows.target.is_regression else "welch" if welch else "classic"
+    names, kinds = describe_columns(experiment.X)
     if (rankable := len(kinds) - kinds.count("text")) < 2:
         raise InputError(
             f"Selecting needs two columns or more that are not free text; there are {rankable}."
         )
-    scores = score_columns(data.X, data.target.values, kinds, f_test)
+    scores = score_columns(experiment.X, rows.target.values, kinds, f_test)
 
     selector = ColumnSelector(rule, kinds, f_test, blank=may_point_at_columns(model))
     models = {SELECTED: Pipeline([("select", selector), ("model", model)]), EVERYTHING: model}
-    metric, _ = choose_metric(scoring, data.target, [model], timed=data.time is not None)
-    plan = paired.plan(data, cv, repeats, gap, random_state)
-    execution = Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress)
-    probes = {**metric.probes, "chosen": _chosen, "none_passed": _none_passed}
-    fits = run_fits(models, data, plan.splits, execution, probes=probes).require_all()
-    evaluation = evaluate(models, data, plan, fits, metric)
-    for name, failure in evaluation.failures.items():
-        raise InputError(f"The model on {name} could not be scored: {failure}")
+    probes = {"chosen": _chosen, "none_passed": _none_passed}
+    run = replace(experiment, models=models).run(probes={SELECTED: probes}).require_all()
+    evaluation = experiment.evaluate(run)
+    require_finished(evaluation.failures, *models)
     chosen, none_passed = (
-        np.array([record.probes[probe] for record in fits.records[SELECTED]])
-        for probe in ("chosen", "none_passed")
+        np.array([fold.probes[probe] for fold in run.predictions[SELECTED]]) for probe in probes
     )
 
     columns = _ranked(scores, names, kinds, rule, chosen.mean(axis=0))
     text = [name for name, kind in zip(names, kinds, strict=True) if kind == "text"]
-    (pair,) = evaluation.pairs([(SELECTED, EVERYTHING)], rules, paired)
+    (pair,) = evaluation.pairs([(SELECTED, EVERYTHING)])
     kept_by_fold = tuple(map(int, chosen[:, scores.positions].sum(axis=1)))
     return Selection(
-        answer=view.answer(pair, rules, metric.name, kept_by_fold, rankable),
+        answer=view.answer(pair, experiment.rules, experiment.metric.name, kept_by_fold, rankable),
         verdict=pair.verdict,
         rule=str(rule),
         selected=(*(column.name for column in columns if column.selected), *text),
         columns=columns,
         kept_by_fold=kept_by_fold,
-        rows=data.rows,
-        scoring=metric.name,
+        rows=len(rows),
+        scoring=experiment.metric.name,
         positive=evaluation.positive,
-        models=tuple(evaluation.estimate(name, alpha) for name in models),
-        baseline=evaluation.baseline_estimate(alpha),
+        models=tuple(map(evaluation.estimate, models)),
+        baseline=evaluation.baseline_estimate(),
         pairs=(pair,),
-        test=paired.name,
+        test=experiment.test.name,
         alpha=alpha,
         margin=margin,
-        method=describe_method(evaluation, paired, random_state),
-        fits=fits.counts,
+        method=evaluation.method,
+        fits=run.counts,
         warnings=(
-            *find_traps(data),
-            *evaluation.warnings,
-            *_cautions(data, rule, scores, text, none_passed),
-            *([] if evaluation.beat_baseline(alpha) else [view.NO_SKILL]),
+            *evaluation.warnings([pair]),
+            *_cautions(rows, rule, scores, text, none_passed),
+            *([] if evaluation.beat_baseline() else [view.NO_SKILL]),
         ),
         _f_test=f_test,
+        _view=view.blocks,
     )._warn()
 
 
-def _selector_of(fitted: Any) -> ColumnSelector | None:
-    first = fitted[0] if isinstance(fitted, Pipeline) else None
-    return first if isinstance(first, ColumnSelector) else None
+# The names of these two are part of stored fits' keys.
+def _chosen(fitted: Pipeline, X: object, y: object) -> Any:
+    return fitted[0].support_
 
 
-def _chosen(fitted: Any, X: object, y: object) -> Any:
-    selector = _selector_of(fitted)
-    return [] if selector is None else selector.support_
-
-
-def _none_passed(fitted: Any, X: object, y: object) -> bool:
-    selector = _selector_of(fitted)
-    return selector is not None and selector.none_passed_
+def _none_passed(fitted: Pipeline, X: object, y: object) -> Any:
+    return fitted[0].none_passed_
 
 
 def _ranked(
@@ -237,7 +193,7 @@ def _ranked(
 
 
 def _cautions(
-    data: Dataset, rule: Rule, scores: ColumnScores, text: Sequence[str], none_passed: Floats
+    rows: Rows, rule: Rule, scores: ColumnScores, text: Sequence[str], none_passed: Floats
 ) -> list[str]:
     cautions = []
     if fallback := rule.fallback(scores.p_values):
@@ -249,7 +205,7 @@ def _cautions(
         )
     if text:
         cautions.append(f"Free text has no F, so {listing(text)} is not ranked and is always kept.")
-    if data.groups is not None or data.time is not None:
+    if rows.groups is not None or rows.time is not None:
         cautions.append(
             "The columns' p-values treat rows as independent, so with groups or time they are "
             "too small. The test of whether selecting helps does allow for it."

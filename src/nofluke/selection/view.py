@@ -6,18 +6,17 @@ from functools import partial
 from statistics import median_low
 from typing import TYPE_CHECKING
 
-from nofluke.inference.method import method_facts
+from nofluke.experiment.method import method_facts
 from nofluke.inference.verdicts import Pair, Rules
 from nofluke.inference.view import gap_phrase, margin_text, pairs_chart, pairs_grid, posterior_grid
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Chart, Grid, Number, Text, Warnings
 from nofluke.report.palette import BLUE, MUTED
 from nofluke.report.plots import label_rows, rows_height
+from nofluke.selection.result import RankedColumn, Selection
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from nofluke.selection.analysis import RankedColumn, Selection
 
 NO_SKILL = "Neither model is shown to beat doing nothing, so the columns may hold no signal."
 _LIMITS = (
@@ -55,7 +54,7 @@ def answer(pair: Pair, rules: Rules, scoring: str, kept: Sequence[int], columns:
     )
 
 
-def blocks(result: "Selection") -> list[Block]:
+def blocks(result: Selection) -> list[Block]:
     rules, top = Rules(result.alpha, result.margin), result.columns[:_CHART_ROWS]
     scores = [
         (model.name, cells.number(model.score), cells.span(model.ci))
@@ -93,7 +92,7 @@ def blocks(result: "Selection") -> list[Block]:
     ]
 
 
-def _tiny_p(column: "RankedColumn") -> Number:
+def _tiny_p(column: RankedColumn) -> Number:
     """The order of magnitude too, since most of the best columns are far below 0.001."""
     if not -math.inf < column.log10_p_value < -3:
         return cells.p_value(column.p_value)
@@ -102,7 +101,7 @@ def _tiny_p(column: "RankedColumn") -> Number:
     return Number(column.p_value, f"{digit}e{exponent}" if digit < 10 else f"1e{exponent + 1}")
 
 
-def _columns_grid(result: "Selection", title: str, most: int, *, detail: bool) -> Grid:
+def _columns_grid(result: Selection, title: str, most: int, *, detail: bool) -> Grid:
     rows = [
         (
             column.name,
@@ -121,7 +120,7 @@ def _columns_grid(result: "Selection", title: str, most: int, *, detail: bool) -
     return Grid(title, header, rows, note, detail=detail)
 
 
-def _stability(result: "Selection") -> str:
+def _stability(result: Selection) -> str:
     selected = sum(column.selected for column in result.columns)
     always = sum(column.chosen == 1 for column in result.columns)
     sometimes = sum(0 < column.chosen < 1 for column in result.columns)
@@ -132,7 +131,7 @@ def _stability(result: "Selection") -> str:
     )
 
 
-def _draw_strengths(axes: "Axes", *, columns: Sequence["RankedColumn"]) -> None:
+def _draw_strengths(axes: "Axes", *, columns: Sequence[RankedColumn]) -> None:
     strengths = [0 if math.isnan(c.log10_p_value) else -c.log10_p_value for c in columns]
     # A perfect column has p = 0, and runs past the others.
     longest = 1.2 * max([1, *filter(math.isfinite, strengths)])

@@ -2,24 +2,24 @@
 
 import numpy as np
 
+from nofluke.core.notice import Notice
+from nofluke.core.rows import Rows
 from nofluke.errors import InputError
-from nofluke.fitting.dataset import Dataset
-from nofluke.splitting.plan import Plan, seeded
+from nofluke.splitting.plan import Plan
 from nofluke.stats.arrays import Ints
 
 FEWEST_PERIODS = 3
 _FIRST_TRAINING_SHARE = 0.4
 
 
-def forward(data: Dataset, time: Ints, *, periods: int, gap: int, random_state: int) -> Plan:
+def forward(rows: Rows, time: Ints, *, periods: int, random_state: int) -> Plan:
     """Test on consecutive periods of about equal size. Rows of one moment stay together.
 
-    The last `gap` moments before each period are left out of its training.
+    The moments in the rows' gap before each period are left out of its training.
     """
-    if not isinstance(gap, int | np.integer) or gap < 0:
-        raise InputError(f"gap must be a whole number of time steps, 0 or more; got {gap!r}.")
+    gap = rows.dependence.gap
     chosen, tests = periods, _periods(time, periods)
-    while chosen > FEWEST_PERIODS and not all(_has_variety(data, test) for test in tests):
+    while chosen > FEWEST_PERIODS and not all(_has_variety(rows, test) for test in tests):
         chosen -= 1
         tests = _periods(time, chosen)
     if len(tests) < FEWEST_PERIODS:
@@ -27,17 +27,19 @@ def forward(data: Dataset, time: Ints, *, periods: int, gap: int, random_state: 
             f"Too few different times: {time.max() + 1} cannot give a training period and "
             f"{FEWEST_PERIODS} test periods. Use a finer time column, or pass it as groups."
         )
-    pairs = [(_past(data, time, test, gap), test) for test in tests]
-    warnings = []
+    pairs = [(_past(rows, time, test, gap), test) for test in tests]
+    notices = []
     if len(tests) < periods:
         cause = "there are few different times"
         cause = "shorter ones would hold only one target value" if chosen < periods else cause
-        warnings.append(f"Used {len(tests)} test periods instead of {periods}, because {cause}.")
+        sentence = f"Used {len(tests)} test periods instead of {periods}, because {cause}."
+        notices.append(Notice("fewer_splits", sentence))
     description = f"{len(tests)} forward splits in time order"
-    description += f" with a gap of {gap}" * (gap > 0) + ", groups whole" * (
-        data.groups is not None
-    )
-    return Plan(seeded(pairs, random_state), "forward", description, 1, tuple(warnings))
+    if gap:
+        description += f" with a gap of {gap}"
+    if rows.groups is not None:
+        description += ", groups whole"
+    return Plan.of(pairs, "forward", description, random_state, notices=notices)
 
 
 def _periods(time: Ints, periods: int) -> list[Ints]:
@@ -48,17 +50,17 @@ def _periods(time: Ints, periods: int) -> list[Ints]:
     return [test for test in tests if len(test)]
 
 
-def _has_variety(data: Dataset, rows: Ints) -> bool:
-    return bool(np.ptp(data.target.values[rows]) > 0)
+def _has_variety(rows: Rows, positions: Ints) -> bool:
+    return bool(np.ptp(rows.target.values[positions]) > 0)
 
 
-def _past(data: Dataset, time: Ints, test: Ints, gap: int) -> Ints:
+def _past(rows: Rows, time: Ints, test: Ints, gap: int) -> Ints:
     usable = time < time[test].min() - gap
     if np.count_nonzero(usable) < 2:
         raise InputError(f"A gap of {gap} leaves too few rows to train on. Use a smaller gap.")
-    if data.groups is not None:
+    if rows.groups is not None:
         earlier = np.count_nonzero(usable)
-        usable &= ~np.isin(data.groups, data.groups[test])
+        usable &= ~np.isin(rows.groups, rows.groups[test])
         if np.count_nonzero(usable) < max(2, earlier / 4):
             raise InputError(
                 "The same groups run through the whole time span, so splits cannot both follow "
@@ -66,7 +68,7 @@ def _past(data: Dataset, time: Ints, test: Ints, gap: int) -> Ints:
                 "or groups alone to judge new groups."
             )
     train = np.flatnonzero(usable)
-    if not data.target.is_regression and not _has_variety(data, train):
+    if not rows.target.is_regression and not _has_variety(rows, train):
         raise InputError(
             "The earliest rows hold only one class, so nothing can be learned from them. Check "
             "the time column, or leave out the rows from before the other class appears."

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from sklearn import model_selection
 
+from nofluke.core.rows import Rows
 from nofluke.errors import InputError
-from nofluke.fitting.dataset import Dataset
 from nofluke.splitting.forward import FEWEST_PERIODS
-from nofluke.splitting.plan import Layout, Plan, seeded
+from nofluke.splitting.plan import Layout, Plan
 from nofluke.stats.arrays import Ints
 
 _Pairs = Sequence[tuple[Ints, Ints]]
@@ -18,28 +18,28 @@ _SHUFFLING = (model_selection.RepeatedKFold, model_selection.RepeatedStratifiedK
 _MAY_SHUFFLE = (model_selection.KFold, model_selection.StratifiedKFold)
 
 
-def given_splits(data: Dataset, cv: Any, *, random_state: int) -> Plan:
+def given_splits(rows: Rows, X: object, cv: Any, *, random_state: int) -> Plan:
     """The plan of a scikit-learn splitter, or of (train, test) pairs of row positions."""
-    pairs = _pairs(data, cv, random_state)
-    _refuse_leaks(data, pairs)
+    pairs = _pairs(rows, X, cv, random_state)
+    _refuse_leaks(rows, pairs)
     if len(pairs) < 2 or len({np.sort(test).tobytes() for _, test in pairs}) < 2:
         raise InputError(
             "cv gives a single test set, which cannot show how much a score depends on the "
             "training rows. Use more splits, or compare_predictions to judge the fitted models."
         )
-    repeats = _repeats(data.rows, pairs)
+    repeats = _repeats(len(rows), pairs)
     layout: Layout = "resampled"
-    if data.time is not None or _looks_forward(pairs):
+    if rows.time is not None or _looks_forward(pairs):
         layout, repeats = "forward", 0
-        _refuse_unfit_periods(pairs)
-    elif repeats and (data.groups is not None or _deals_rows_at_random(cv, data.rows, pairs)):
+        _refuse_overlapping_periods(pairs)
+    elif repeats and (rows.groups is not None or _deals_rows_at_random(cv, len(rows), pairs)):
         layout = "folds"
     name = type(cv).__name__ if hasattr(cv, "split") else "cv"
     description = f"{len(pairs)} splits from the given {name}"
-    return Plan(seeded(pairs, random_state), layout, description, repeats or 1)
+    return Plan.of(pairs, layout, description, random_state, repeats or 1)
 
 
-def _pairs(data: Dataset, cv: Any, random_state: int) -> _Pairs:
+def _pairs(rows: Rows, X: object, cv: Any, random_state: int) -> _Pairs:
     if isinstance(cv, str) or not (hasattr(cv, "split") or hasattr(cv, "__iter__")):
         raise InputError(
             "cv must be a number of folds, 'leave-one-out', 'low-budget', a scikit-learn splitter "
@@ -49,12 +49,12 @@ def _pairs(data: Dataset, cv: Any, random_state: int) -> _Pairs:
         if hasattr(cv, "split") and not isinstance(cv, model_selection.PredefinedSplit):
             takes_groups = "Group" in type(cv).__name__ or "sklearn" not in type(cv).__module__
             made = _with_seed(cv, random_state).split(
-                data.X, data.target.labels, data.groups if takes_groups else None
+                X, rows.target.labels, rows.groups if takes_groups else None
             )
             return [(np.asarray(train), np.asarray(test)) for train, test in made]
         # These count the caller's rows, of which some may have been dropped.
-        position = np.full(data.given_rows, -1)
-        position[data.kept] = np.arange(data.rows)
+        position = np.full(rows.given, -1)
+        position[rows.positions] = np.arange(len(rows))
         found = [
             (position[a], position[b]) for a, b in (cv.split() if hasattr(cv, "split") else cv)
         ]
@@ -70,7 +70,7 @@ def _with_seed(cv: Any, random_state: int) -> Any:
     return cv
 
 
-def _refuse_leaks(data: Dataset, pairs: _Pairs) -> None:
+def _refuse_leaks(rows: Rows, pairs: _Pairs) -> None:
     for number, (train, test) in enumerate(pairs, 1):
         if not len(train) or not len(test):
             problem = "has no training rows or no test rows. Remove that split."
@@ -78,9 +78,9 @@ def _refuse_leaks(data: Dataset, pairs: _Pairs) -> None:
             problem = "tests on rows that it trains on. Keep them apart."
         elif len(np.unique(test)) < len(test):
             problem = "tests a row twice. List each test row once."
-        elif data.groups is not None and np.isin(data.groups[test], data.groups[train]).any():
+        elif rows.groups is not None and np.isin(rows.groups[test], rows.groups[train]).any():
             problem = "puts a group on both sides. Use GroupKFold, or leave cv out."
-        elif data.time is not None and data.time[train].max() >= data.time[test].min():
+        elif rows.time is not None and rows.time[train].max() >= rows.time[test].min():
             problem = "trains on rows that are not before its test rows. Leave cv out."
         else:
             continue
@@ -106,7 +106,7 @@ def _looks_forward(pairs: _Pairs) -> bool:
     return all(train.max() < test.min() for train, test in pairs)
 
 
-def _refuse_unfit_periods(pairs: _Pairs) -> None:
+def _refuse_overlapping_periods(pairs: _Pairs) -> None:
     tested = np.concatenate([test for _, test in pairs])
     if len(pairs) < FEWEST_PERIODS or len(np.unique(tested)) < len(tested):
         raise InputError(

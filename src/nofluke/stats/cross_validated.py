@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nofluke.stats.arrays import Floats, Ints
+from nofluke.stats.clusters import effective_count
 
 # Two-sided 95%: when none of n units shows a difference, a share of 3.7 / n still might. As a
 # standard error, that is about 1.9 / n times the size of such a difference.
@@ -22,6 +23,8 @@ _ENOUGH_REPEATS = 4
 _MOST_TRAINING_NOISE = 1.5
 _SMALL_SAMPLE_WEIGHT = 5.0
 _MOST_FOLDS_THAT_HIDE_NOISE = 10
+# More repeats are worth their fits when the luck of the splits is this share of the variance.
+WORTH_REPEATING = 0.2
 
 
 @dataclass(frozen=True)
@@ -76,12 +79,6 @@ def components(values: Floats, fold_of: Ints, units: Ints) -> Components:
         repeats=repeats,
         folds=folds,
     )
-
-
-def effective_count(sizes: Floats | Ints) -> float:
-    """The number of equal units that would carry as much information as these."""
-    shares = sizes / sizes.sum()
-    return float(1 / (shares @ shares))
 
 
 def least_error(size: float, units: float) -> float:

@@ -29,15 +29,15 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Student:
-    """Student's t around `centre`. An object and not a closure, so that results can be pickled."""
+    """Student's t distribution around `centre`. Unlike a closure, it can be pickled."""
 
     centre: float
     scale: float
     df: float
 
     def interval(self, alpha: float) -> Interval:
-        reach = -float(special.stdtrit(self.df, alpha / 2)) * self.scale
-        return (self.centre - reach, self.centre + reach)
+        half_width = -float(special.stdtrit(self.df, alpha / 2)) * self.scale
+        return (self.centre - half_width, self.centre + half_width)
 
     def beyond(self, value: float) -> float:
         return float(special.stdtr(self.df, (self.centre - value) / self.scale))

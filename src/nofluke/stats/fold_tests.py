@@ -1,4 +1,4 @@
-"""Tests on the differences of two models' fold scores.
+"""Tests on two models' scores by fold or by seed.
 
 Each takes `fallback`, the standard error to use if the differences do not vary at all.
 """
@@ -58,8 +58,8 @@ def halves_f(differences: Floats, *, fallback: float = 0.0) -> Evidence:
 def _f_interval(mean: float, spread: float, within: float, repeats: int, alpha: float) -> Interval:
     """Undefined when the repeats disagree so much that every difference is rejected."""
     room = float(special.fdtri(2 * repeats, repeats, 1 - alpha)) * within - spread
-    reach = math.sqrt(room) if room >= 0 else math.nan
-    return (mean - reach, mean + reach)
+    half_width = math.sqrt(room) if room >= 0 else math.nan
+    return (mean - half_width, mean + half_width)
 
 
 def signed_rank(differences: Floats) -> Evidence:
@@ -77,3 +77,13 @@ def _shift_interval(differences: Floats, alpha: float) -> Interval:
 
 def _varies(error: float, differences: Floats) -> bool:
     return error > 1e-12 * float(np.abs(differences).max())
+
+
+def welch(first: Floats, second: Floats, *, fallback: float = 0.0) -> Evidence:
+    """Welch's test of two independent samples, which may differ in size and variance."""
+    sizes, difference = np.array([len(first), len(second)]), float(first.mean() - second.mean())
+    if np.ptp(first) == np.ptp(second) == 0:
+        return t_evidence(difference, fallback, int(sizes.min()) - 1)
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes
+    df = 1 / float((np.square(variances / variances.sum()) / (sizes - 1)).sum())
+    return t_evidence(difference, math.sqrt(variances.sum()), df)

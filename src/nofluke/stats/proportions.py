@@ -13,9 +13,11 @@ def wilson(successes: float, trials: float, alpha: float = 0.05) -> Interval:
         return (math.nan, math.nan)
     z = float(special.ndtri(1 - alpha / 2))
     centre = (successes + z * z / 2) / (trials + z * z)
-    reach = z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
-    low = 0.0 if successes <= 0 else centre - reach
-    return (low, 1.0 if successes >= trials else centre + reach)
+    half_width = (
+        z * math.sqrt(successes * (trials - successes) / trials + z * z / 4) / (trials + z * z)
+    )
+    low = 0.0 if successes <= 0 else centre - half_width
+    return (low, 1.0 if successes >= trials else centre + half_width)
 
 
 def upper_bound(successes: float, trials: float, alpha: float = 0.05) -> float:

@@ -1,75 +1,20 @@
 """Does this idea help? Each variant against its base."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from types import MappingProxyType
-from typing import ClassVar
 
-from nofluke.comparison.ablation.test_set import HeldOut, join_test_set, score_held_out
-from nofluke.comparison.ablation.variants import BASE, WITHOUT, Drops, Variants, build_variants
-from nofluke.comparison.study import Study, require_finished
-from nofluke.core.estimate import ModelScore
-from nofluke.core.target import Label
+from nofluke.comparison.ablation import view
+from nofluke.comparison.ablation.result import BASE, Ablation, VariantScore
+from nofluke.comparison.ablation.test_set import FinalScores, on_test_set, score_once
+from nofluke.comparison.ablation.variants import Drops, Variants, build_variants, column_groups
+from nofluke.core.containers import as_indexable
 from nofluke.errors import InputError
-from nofluke.experiment.leakage import find_traps
-from nofluke.fitting.dataset import prepare
+from nofluke.experiment.experiment import Experiment
+from nofluke.fitting.execution import Execution, StorePath
 from nofluke.fitting.models import Estimator
-from nofluke.fitting.run import Execution, FitCounts, StorePath
-from nofluke.inference.method import Method, describe_method
-from nofluke.inference.paired_tests import find_test
-from nofluke.inference.verdicts import Pair, Rules, find_pair
-from nofluke.inference.view import gap_phrase
+from nofluke.inference.verdicts import Rules
 from nofluke.metrics.metric import Scoring
-from nofluke.report import cells
-from nofluke.report.blocks import Block
-from nofluke.report.result import Result
 from nofluke.splitting.choice import CrossValidation
-
-
-@dataclass(frozen=True)
-class VariantScore(ModelScore):
-    """`score` is from cross-validation. `test_score` is NaN without a test set."""
-
-    test_score: float
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Ablation(Result):
-    """`models` starts with "base", and each of `pairs` is a variant against it.
-
-    `recommended` is the best variant that is shown to be better, or else "base". The test set
-    plays no part in that choice.
-    """
-
-    _title: ClassVar[str] = "Ablation"
-
-    answer: str
-    rows: int
-    test_rows: int
-    positive: Label | None
-    scoring: str
-    models: tuple[VariantScore, ...]
-    baseline: ModelScore
-    pairs: tuple[Pair, ...]
-    recommended: str
-    failures: Mapping[str, str]
-    test: str
-    alpha: float
-    margin: float | None
-    correction: str
-    method: Method
-    fits: FitCounts
-
-    def pair(self, a: str, b: str = BASE) -> Pair:
-        """The verdict on a variant against the base."""
-        require_finished(self.failures, a, b)
-        return find_pair(self.pairs, a, b)
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.comparison.ablation.view import blocks
-
-        return blocks(self)
 
 
 def ablate(
@@ -117,74 +62,63 @@ def ablate(
     Returns
     -------
     Ablation
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import LinearRegression
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> result = nofluke.ablate(LinearRegression(), X, y, without={"age": 0, "bmi": 2}, n_jobs=1)
+    >>> result.pair("without bmi").verdict
+    'worse'
     """
-    rules = Rules(alpha, margin, correction)
-    data = prepare(
-        X, y, models=[model], scoring=scoring, groups=groups, time=time, pos_label=pos_label
-    )
-    study = Study(
-        models=build_variants(model, data.X, variants, without),
-        data=data,
-        test=find_test(test),
+    dropped = column_groups(without)
+    experiment = Experiment.of(
+        build_variants(model, as_indexable(X), variants, dropped),
+        X,
+        y,
+        scoring=scoring,
+        test=test,
         cv=cv,
         repeats=repeats,
+        groups=groups,
+        time=time,
         gap=gap,
+        pos_label=pos_label,
         random_state=random_state,
+        rules=Rules(alpha, margin, correction),
         execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
     )
-    joined = None if X_test is None and y_test is None else join_test_set(study, X_test, y_test)
-    (metric, _), plan = study.metric(scoring), study.plan()
-    fits = study.fit(plan, [metric])
-    evaluation = study.evaluate(plan, fits, metric)
+    final = None if X_test is None and y_test is None else on_test_set(experiment, X_test, y_test)
+    evaluation = experiment.evaluate(experiment.run())
     if BASE in evaluation.failures:
         raise InputError(f"The base model failed: {evaluation.failures[BASE]}")
     names = list(evaluation.scores)
-    pairs = evaluation.pairs([(name, BASE) for name in names[1:]], rules, study.test)
-    held = HeldOut({}, 0, FitCounts(), ())
-    if joined is not None:
-        finished = replace(study, models={name: study.models[name] for name in names})
-        held = score_held_out(finished, joined, metric)
-    estimates = (evaluation.estimate(name, alpha) for name in names)
+    pairs = evaluation.pairs((name, BASE) for name in names[1:])
+    tested = FinalScores() if final is None else score_once(final.only(names))
     gains = sorted((p for p in pairs if p.verdict == "better"), key=lambda p: -p.difference)
-    cautions = (*find_traps(data), *evaluation.warnings, *held.warnings, study.test.caution)
+    labels = {name: group.label for name, group in dropped.items()}
     return Ablation(
-        answer=_answer(pairs, gains, rules, metric.name),
-        rows=data.rows,
-        test_rows=held.rows,
+        answer=view.answer(pairs, gains, labels, alpha, experiment.metric.name),
+        rows=len(experiment.rows),
+        test_rows=tested.rows,
         positive=evaluation.positive,
-        scoring=metric.name,
+        scoring=experiment.metric.name,
         models=tuple(
-            VariantScore(e.name, e.score, e.ci, held.scores.get(e.name, math.nan))
-            for e in estimates
+            VariantScore(one.name, one.score, one.ci, tested.scores.get(one.name, math.nan))
+            for one in map(evaluation.estimate, names)
         ),
-        baseline=evaluation.baseline_estimate(alpha),
+        baseline=evaluation.baseline_estimate(),
         pairs=pairs,
         recommended=gains[0].a if gains else BASE,
         failures=MappingProxyType(dict(evaluation.failures)),
-        test=study.test.name,
+        test=experiment.test.name,
         alpha=alpha,
         margin=margin,
         correction=correction,
-        method=describe_method(evaluation, study.test, random_state),
-        fits=fits.counts + held.counts,
-        warnings=tuple(filter(None, cautions)),
+        method=evaluation.method,
+        fits=evaluation.run.counts + tested.counts,
+        warnings=(*evaluation.warnings(pairs), *tested.warnings),
+        _view=view.blocks,
     )._warn()
-
-
-def _answer(pairs: Sequence[Pair], gains: Sequence[Pair], rules: Rules, scoring: str) -> str:
-    if not pairs:
-        return "Every variant failed, so nothing was compared."
-    text = f"Keep the base: no variant is shown to raise {scoring}."
-    if gains:
-        text = f"Use {gains[0].a!r}: it raises {scoring} by {gap_phrase(gains[0], rules.alpha)}."
-    ranked = sorted(pairs, key=lambda pair: pair.difference)
-    worse = [pair.a for pair in ranked if pair.verdict == "worse"]
-    groups = {
-        "Also better": [pair.a for pair in gains[1:]],
-        "Needed, since the score falls without them": [
-            name.removeprefix(WITHOUT) for name in worse if name.startswith(WITHOUT)
-        ],
-        "Worse than the base": [name for name in worse if not name.startswith(WITHOUT)],
-        "Equivalent to the base": [pair.a for pair in ranked if pair.verdict == "equivalent"],
-    }
-    return text + "".join(f" {k}: {cells.joined(names)}." for k, names in groups.items() if names)

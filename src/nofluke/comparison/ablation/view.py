@@ -1,11 +1,39 @@
-"""An ablation as blocks."""
+"""An ablation in words and as blocks."""
 
-from nofluke.comparison.ablation.analysis import Ablation
+from collections.abc import Mapping, Sequence
+
+from nofluke.comparison.ablation.result import Ablation
+from nofluke.experiment.method import method_facts
 from nofluke.inference import view
-from nofluke.inference.method import method_facts
-from nofluke.inference.verdicts import Rules
+from nofluke.inference.verdicts import Pair, Rules
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Cell, Grid, Text, Warnings
+
+
+def answer(
+    pairs: Sequence[Pair],
+    gains: Sequence[Pair],
+    dropped: Mapping[str, str],
+    alpha: float,
+    scoring: str,
+) -> str:
+    """`dropped` says what is left out of each variant that does without columns."""
+    if not pairs:
+        return "Every variant failed, so nothing was compared."
+    text = f"Keep the base: no variant is shown to raise {scoring}."
+    if gains:
+        text = f"Use {gains[0].a!r}: it raises {scoring} by {view.gap_phrase(gains[0], alpha)}."
+    ranked = sorted(pairs, key=lambda pair: pair.difference)
+    worse = [pair.a for pair in ranked if pair.verdict == "worse"]
+    groups = {
+        "Also better": [pair.a for pair in gains[1:]],
+        "Needed, since the score falls without them": [
+            dropped[name] for name in worse if name in dropped
+        ],
+        "Worse than the base": [name for name in worse if name not in dropped],
+        "Equivalent to the base": [pair.a for pair in ranked if pair.verdict == "equivalent"],
+    }
+    return text + "".join(f" {k}: {cells.joined(names)}." for k, names in groups.items() if names)
 
 
 def blocks(result: Ablation) -> list[Block]:
@@ -31,11 +59,13 @@ def blocks(result: Ablation) -> list[Block]:
 
 
 def _scores(result: Ablation) -> Grid:
-    tested = bool(result.test_rows)
+    columns = ["Variant", "Validation", cells.interval_header(result.alpha)]
     rows: list[list[Cell]] = [
-        [m.name, cells.number(m.score), cells.span(m.ci), *[cells.number(m.test_score)] * tested]
-        for m in result.models
+        [m.name, cells.number(m.score), cells.span(m.ci)] for m in result.models
     ]
-    columns = ["Variant", "Validation", cells.interval_header(result.alpha), *["Test"] * tested]
-    note = f"The {result.test_rows:,} test rows played no part in the choice." * tested
-    return Grid("Scores", columns, rows, note, detail=not tested)
+    if not result.test_rows:
+        return Grid("Scores", columns, rows, detail=True)
+    for row, model in zip(rows, result.models, strict=True):
+        row.append(cells.number(model.test_score))
+    note = f"The {result.test_rows:,} test rows played no part in the choice."
+    return Grid("Scores", [*columns, "Test"], rows, note)

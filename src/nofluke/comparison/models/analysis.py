@@ -1,18 +1,24 @@
 """Which model is better, and is the gain real?"""
 
+import itertools
 from collections.abc import Sequence
+from functools import partial
+from types import MappingProxyType
 
-from nofluke.comparison.models.recommendation import Wishes
-from nofluke.comparison.models.result import Comparison, Fitted, as_list, conclude, find_metrics
-from nofluke.comparison.study import Study
+from nofluke.comparison.models import view
+from nofluke.comparison.models.answer import answer
+from nofluke.comparison.models.power import advice
+from nofluke.comparison.models.recommendation import Preferences, Recommendation, recommend
+from nofluke.comparison.models.result import Comparison
+from nofluke.comparison.models.summary import ModelSummary, summarise
 from nofluke.errors import InputError
-from nofluke.experiment.leakage import find_traps
-from nofluke.fitting.dataset import prepare
-from nofluke.fitting.models import Models, copy_of, name_models
-from nofluke.fitting.run import Execution, StorePath
-from nofluke.inference.paired_tests import find_test
-from nofluke.inference.verdicts import Rules
-from nofluke.metrics.metric import Scoring
+from nofluke.experiment.evaluation import Evaluation
+from nofluke.experiment.experiment import Experiment
+from nofluke.experiment.run import Run
+from nofluke.fitting.execution import Execution, StorePath
+from nofluke.fitting.models import Models, name_models
+from nofluke.inference.verdicts import Pair, Rules, find_pair
+from nofluke.metrics.metric import Scoring, as_list
 from nofluke.splitting.choice import CrossValidation
 
 
@@ -85,36 +91,111 @@ def compare(
     Returns
     -------
     Comparison
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> models = {"bayes": GaussianNB(), "knn": KNeighborsClassifier()}
+    >>> result = nofluke.compare(models, *load_wine(return_X_y=True), n_jobs=1)
+    >>> result.recommended, result.pair("bayes", "knn").verdict
+    ('bayes', 'better')
     """
-    named = {name: copy_of(model) for name, model in name_models(models).items()}
+    named, scorings = name_models(models), as_list(scoring)
     if len(named) < 2:
         raise InputError(f"A comparison needs at least two models; got {len(named)}. Add another.")
-    rules = Rules(alpha, margin, correction)
-    wishes = Wishes(
+    preferences = Preferences(
         prefer=prefer, max_latency=max_latency, max_size=max_size, max_fit_time=max_fit_time
     )
-    wishes.check(named)
-    data = prepare(
+    preferences.check(named)
+    experiment = Experiment.of(
+        named,
         X,
         y,
-        models=named.values(),
-        scoring=as_list(scoring)[0],
-        groups=groups,
-        time=time,
-        pos_label=pos_label,
-    )
-    study = Study(
-        models=named,
-        data=data,
-        test=find_test(test),
+        scoring=scorings[0],
+        test=test,
         cv=cv,
         repeats=repeats,
+        groups=groups,
+        time=time,
         gap=gap,
+        pos_label=pos_label,
         random_state=random_state,
         model_seed=model_seed,
+        rules=Rules(alpha, margin, correction),
         execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
+    ).scored_by(scorings)
+    return conclude(experiment, experiment.run(), preferences)._warn()
+
+
+def conclude(experiment: Experiment, run: Run, preferences: Preferences) -> Comparison:
+    """From the predictions to the result. It fits nothing, so `rescore` uses it too."""
+    evaluation, rules = experiment.evaluate(run), experiment.rules
+    others, unscored = _further_metrics(experiment, evaluation)
+    models = summarise(evaluation, others)
+    pairs = evaluation.pairs(itertools.combinations(evaluation.scores, 2))
+    recommendation = recommend(models, pairs, preferences)
+    open_pair = _closest_open_pair(models, pairs, recommendation)
+    return Comparison(
+        answer=answer(evaluation, models, pairs, recommendation),
+        advice=advice(evaluation, open_pair, len(pairs)) if open_pair else "",
+        rows=len(run.rows),
+        target=run.rows.target_name,
+        task=run.rows.target.task,
+        positive=evaluation.positive,
+        scoring=experiment.metric.name,
+        scoring_reason=experiment.metric.reason,
+        models=models,
+        baseline=evaluation.baseline_estimate(),
+        pairs=pairs,
+        best=max(models, key=lambda model: model.score).name,
+        contenders=recommendation.contenders,
+        recommended=recommendation.choice,
+        worst_case_loss=recommendation.worst_case_loss,
+        ruled_out=tuple(recommendation.ruled_out),
+        failures=MappingProxyType(dict(evaluation.failures)),
+        test=experiment.test.name,
+        alpha=rules.alpha,
+        margin=rules.margin,
+        correction=rules.correction,
+        method=evaluation.method,
+        fits=run.counts,
+        warnings=(*evaluation.warnings(pairs), *unscored),
+        _experiment=experiment,
+        _evaluation=evaluation,
+        _recommendation=recommendation,
+        _conclude=partial(conclude, preferences=preferences),
+        _view=view.blocks,
     )
-    metrics, plan = find_metrics(study, scoring), study.plan()
-    fits = study.fit(plan, [metric for metric, _ in metrics])
-    fitted = Fitted(study, plan, fits, wishes, tuple(find_traps(data)))
-    return conclude(fitted, metrics, rules, fits.counts)._warn()
+
+
+def _further_metrics(
+    experiment: Experiment, first: Evaluation
+) -> tuple[list[Evaluation], list[str]]:
+    """The metrics that are only shown. One that fails costs a warning, and not the run."""
+    found, warnings = [], []
+    for metric in experiment.metrics[1:]:
+        try:
+            found.append(other := experiment.evaluate(first.run, metric))
+        except InputError as error:
+            warnings.append(f"{metric.name} is not shown. {error}")
+        else:
+            lost = [name for name in first.scores if name in other.failures]
+            warnings += [f"{name} has no {metric.name}: {other.failures[name]}" for name in lost]
+    return found, warnings
+
+
+def _closest_open_pair(
+    models: Sequence[ModelSummary], pairs: Sequence[Pair], recommendation: Recommendation
+) -> Pair | None:
+    """The leader against the recommended model, or else against its nearest open rival."""
+    rivals = [
+        model
+        for model in models
+        if model.name in set(recommendation.contenders) - {recommendation.leader}
+    ]
+    rivals.sort(key=lambda model: (model.name != recommendation.choice, -model.score))
+    found = (find_pair(pairs, str(recommendation.leader), rival.name) for rival in rivals)
+    return next((pair for pair in found if pair.verdict == "inconclusive"), None)

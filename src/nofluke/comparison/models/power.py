@@ -1,18 +1,17 @@
-"""What would settle an inconclusive pair: more repeats, or how many more rows."""
+"""Power analysis: whether more repeats would settle an inconclusive pair, or how many rows."""
 
 import math
 
 from scipy import special
 
 from nofluke.errors import InputError, require_share
+from nofluke.experiment.evaluation import Evaluation
 from nofluke.inference.default_test import default_test
-from nofluke.inference.evaluation import Evaluation
-from nofluke.inference.verdicts import Pair, Rules
+from nofluke.inference.verdicts import Pair
 from nofluke.inference.view import margin_text
 from nofluke.report import cells
+from nofluke.stats.cross_validated import WORTH_REPEATING
 
-# More repeats are worth their fits when the luck of the splits is this share of the variance.
-WORTH_REPEATING = 0.2
 _OUT_OF_REACH = 100
 
 
@@ -27,10 +26,10 @@ def rows_needed(
     if math.isinf(found.standard_error):
         raise InputError("Too few folds have a score to tell. Use another metric.")
     z = float(special.ndtri(1 - alpha / 2) + special.ndtri(power))
-    return math.ceil(evaluation.design.data.rows * (z * found.standard_error / difference) ** 2)
+    return math.ceil(len(evaluation.run.rows) * (z * found.standard_error / difference) ** 2)
 
 
-def advice(evaluation: Evaluation, pair: Pair, rules: Rules, pairs: int) -> str:
+def advice(evaluation: Evaluation, pair: Pair, pairs: int) -> str:
     """For a pair that is inconclusive."""
     names = f"{pair.a} and {pair.b}"
     if evaluation.are_twins(pair.a, pair.b):
@@ -39,8 +38,8 @@ def advice(evaluation: Evaluation, pair: Pair, rules: Rules, pairs: int) -> str:
         return f"This test cannot bound the difference between {names}. Use test='auto'."
     text = f"{names} are not shown to be the same either: that would take a margin of "
     text += f"{margin_text(pair)}. {_which_helps(evaluation, pair)}"
-    if difference := rules.margin or abs(pair.difference):
-        alpha = rules.alpha / (1 if rules.correction == "none" else pairs)
+    if difference := evaluation.rules.margin or abs(pair.difference):
+        alpha = evaluation.rules.per_pair(pairs)
         needed = rows_needed(evaluation, pair.a, pair.b, difference, alpha, 0.8)
         text += f" {_rows_sentence(evaluation, needed, difference)}"
     return text
@@ -48,7 +47,7 @@ def advice(evaluation: Evaluation, pair: Pair, rules: Rules, pairs: int) -> str:
 
 def _which_helps(evaluation: Evaluation, pair: Pair) -> str:
     design, scores = evaluation.design, evaluation.scores[pair.a] - evaluation.scores[pair.b]
-    noun = "rows" if design.data.groups is None else "groups"
+    noun = "rows" if design.rows.groups is None else "groups"
     parts = design.components(scores)
     if parts is None or design.plan.folds == design.units:
         return f"More {noun} would help."
@@ -58,9 +57,9 @@ def _which_helps(evaluation: Evaluation, pair: Pair) -> str:
 
 
 def _rows_sentence(evaluation: Evaluation, needed: int, difference: float) -> str:
-    data, gap = evaluation.design.data, cells.number(difference).text
-    if needed > _OUT_OF_REACH * data.rows:
+    rows, gap = evaluation.run.rows, cells.number(difference).text
+    if needed > _OUT_OF_REACH * len(rows):
         return f"A gap of {gap} would take over {_OUT_OF_REACH} times the rows to show."
     rounded = round(needed, 2 - len(str(needed)))
-    new_groups = ", in new groups," * (data.groups is not None)
+    new_groups = "" if rows.groups is None else ", in new groups,"
     return f"About {rounded:,} rows{new_groups} would show a true gap of {gap} four times in five."

@@ -4,18 +4,26 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import NamedTuple
 
-from nofluke.comparison.models.standings import Standing
+from nofluke.comparison.models.summary import ModelSummary
 from nofluke.errors import InputError, require_choice
 from nofluke.inference.verdicts import Pair, find_pair
 
-# The cost that each preference reads, and what the cheapest model is then called.
+
+class Cost(NamedTuple):
+    """The field that a preference reads, and what the cheapest model is then called."""
+
+    field: str
+    superlative: str
+
+
 PREFERENCES = {
-    "size": ("size_bytes", "smallest"),
-    "speed": ("fit_seconds", "quickest to fit"),
-    "latency": ("latency_seconds", "quickest to predict"),
-    "stability": ("spread", "steadiest"),
-    "order": ("", "simplest"),
+    "size": Cost("size_bytes", "smallest"),
+    "speed": Cost("fit_seconds", "quickest to fit"),
+    "latency": Cost("latency_seconds", "quickest to predict"),
+    "stability": Cost("spread", "steadiest"),
+    "order": Cost("", "simplest"),
 }
 _LIMITED = {
     "max_latency": "latency_seconds",
@@ -27,7 +35,7 @@ _NEAR = 1.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
+class Preferences:
     """What the user prefers, and what rules a model out."""
 
     prefer: str | Sequence[str]
@@ -50,7 +58,7 @@ class Wishes:
     def preference(self) -> str:
         return self.prefer if isinstance(self.prefer, str) else "order"
 
-    def broken_limits(self, model: Standing) -> list[str]:
+    def broken_limits(self, model: ModelSummary) -> list[str]:
         limits = {option: getattr(self, option) for option in _LIMITED}
         return [o for o, most in limits.items() if most and _cost(model, _LIMITED[o]) > most]
 
@@ -68,11 +76,15 @@ class Recommendation:
     near_tie: bool = False
 
 
-def recommend(models: Sequence[Standing], pairs: Sequence[Pair], wishes: Wishes) -> Recommendation:
-    ruled_out = {model.name: broken for model in models if (broken := wishes.broken_limits(model))}
+def recommend(
+    models: Sequence[ModelSummary], pairs: Sequence[Pair], preferences: Preferences
+) -> Recommendation:
+    ruled_out = {
+        model.name: broken for model in models if (broken := preferences.broken_limits(model))
+    }
     allowed = [model for model in models if model.name not in ruled_out]
     if not allowed:
-        return Recommendation(None, (), None, math.nan, ruled_out, wishes.preference)
+        return Recommendation(None, (), None, math.nan, ruled_out, preferences.preference)
     leader = max(allowed, key=lambda model: model.score)
     contenders = [
         model
@@ -81,27 +93,29 @@ def recommend(models: Sequence[Standing], pairs: Sequence[Pair], wishes: Wishes)
     ]
     # Cheapness is no reason to take a model that may be no better than doing nothing.
     useful = [model for model in contenders if model.beats_baseline is not False] or contenders
-    cheapest = _cheapest(useful, wishes)
+    cheapest = _cheapest(useful, preferences)
     choice = max(cheapest, key=lambda model: model.score).name
     rivals = [find_pair(pairs, model.name, choice) for model in contenders if model.name != choice]
     loss = max([0.0, *(max(pair.difference, pair.bounds[1]) for pair in rivals)])
     names = tuple(model.name for model in contenders)
     near_tie = choice != cheapest[0].name
-    return Recommendation(leader.name, names, choice, loss, ruled_out, wishes.preference, near_tie)
+    return Recommendation(
+        leader.name, names, choice, loss, ruled_out, preferences.preference, near_tie
+    )
 
 
-def _cheapest(models: Sequence[Standing], wishes: Wishes) -> list[Standing]:
-    if wishes.preference == "order":
-        order = [] if isinstance(wishes.prefer, str) else list(wishes.prefer)
+def _cheapest(models: Sequence[ModelSummary], preferences: Preferences) -> list[ModelSummary]:
+    if preferences.preference == "order":
+        order = [] if isinstance(preferences.prefer, str) else list(preferences.prefer)
         order += [model.name for model in models]
         return [min(models, key=lambda model: order.index(model.name))]
-    cost = PREFERENCES[wishes.preference][0]
+    cost = PREFERENCES[preferences.preference].field
     least = min(_cost(model, cost) for model in models)
     near = [model for model in models if _cost(model, cost) <= _NEAR * least]
     return sorted(near, key=lambda model: (_cost(model, cost), -model.score))
 
 
-def _cost(model: Standing, field: str) -> float:
+def _cost(model: ModelSummary, field: str) -> float:
     """A cost that could not be measured counts as the highest."""
     value = getattr(model, field)
     return math.inf if value is None or math.isnan(value) else float(value)

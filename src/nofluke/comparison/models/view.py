@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from nofluke.comparison.models.recommendation import PREFERENCES
 from nofluke.comparison.models.result import Comparison
-from nofluke.comparison.models.standings import Standing
+from nofluke.comparison.models.summary import ModelSummary
+from nofluke.experiment.method import method_facts
 from nofluke.inference import view
-from nofluke.inference.method import method_facts
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Cell, Chart, Grid, Number, Text, Warnings
 from nofluke.report.palette import BLUE, GREEN
@@ -30,7 +30,7 @@ def blocks(result: Comparison) -> list[Block]:
     found += [_models_grid(result, ranked), *_other_scores(ranked), *_pairs(result, ranked)]
     found += [Text(result.advice)] if result.advice else []
     found += [_splits_chart(result, ranked), _cost_chart(result, ranked), _costs_grid(ranked)]
-    decision = ("Verdicts", result._rules.describe(len(result.pairs)))
+    decision = ("Verdicts", result._evaluation.rules.describe(len(result.pairs)))
     fits = ("Fits", f"{result.fits.run:,} run, {result.fits.reused:,} reused")
     return [*found, method_facts(result.method, decision, fits)]
 
@@ -45,7 +45,7 @@ def _setting(result: Comparison) -> str:
     )
 
 
-def _models_grid(result: Comparison, ranked: Sequence[Standing]) -> Grid:
+def _models_grid(result: Comparison, ranked: Sequence[ModelSummary]) -> Grid:
     rows: list[list[Cell]] = [
         [
             model.name,
@@ -68,13 +68,13 @@ def _model_notes(result: Comparison) -> Iterator[str]:
     weak = [model.name for model in result.models if model.beats_baseline is False]
     if 0 < len(weak) < len(result.models):
         yield f"Not shown to beat the baseline: {cells.joined(weak)}."
-    for name, limits in result._pick.ruled_out.items():
+    for name, limits in result._recommendation.ruled_out.items():
         yield f"{name} is ruled out by {cells.joined(limits)}."
-    if len(result.models) >= _MANY_MODELS and len(result._pick.contenders) > 1:
+    if len(result.models) >= _MANY_MODELS and len(result._recommendation.contenders) > 1:
         yield "The top score is a little optimistic, since it was picked as the highest."
 
 
-def _other_scores(ranked: Sequence[Standing]) -> list[Grid]:
+def _other_scores(ranked: Sequence[ModelSummary]) -> list[Grid]:
     names = list(dict.fromkeys(name for model in ranked for name in model.other_scores))
     rows = [
         [model.name, *(cell for name in names for cell in _other_cells(model, name))]
@@ -84,15 +84,15 @@ def _other_scores(ranked: Sequence[Standing]) -> list[Grid]:
     return [Grid("Other metrics", columns, rows)] if names else []
 
 
-def _other_cells(model: Standing, metric: str) -> tuple[Cell, Cell]:
+def _other_cells(model: ModelSummary, metric: str) -> tuple[Cell, Cell]:
     found = model.other_scores.get(metric)
     return (cells.number(found.score), cells.span(found.ci)) if found else (None, None)
 
 
-def _pairs(result: Comparison, ranked: Sequence[Standing]) -> Iterator[Block]:
+def _pairs(result: Comparison, ranked: Sequence[ModelSummary]) -> Iterator[Block]:
     if not result.pairs:
         return
-    rules, names = result._rules, [model.name for model in ranked]
+    rules, names = result._evaluation.rules, [model.name for model in ranked]
     ordered = [result.pair(a, b) for i, a in enumerate(names) for b in names[i + 1 :]]
     leading = ordered[: len(names) - 1]
     behind = [result.pair(name, names[0]) for name in names[1:]]
@@ -102,7 +102,7 @@ def _pairs(result: Comparison, ranked: Sequence[Standing]) -> Iterator[Block]:
     yield view.pairs_grid("Every pair", ordered, rules, detail=True)
 
 
-def _splits_chart(result: Comparison, ranked: Sequence[Standing]) -> Chart:
+def _splits_chart(result: Comparison, ranked: Sequence[ModelSummary]) -> Chart:
     names, scores = [model.name for model in ranked], [model.split_scores for model in ranked]
     caption = (
         "A dot is one split and the bar is their mean. Models share their splits, so a difference "
@@ -115,7 +115,7 @@ def _splits_chart(result: Comparison, ranked: Sequence[Standing]) -> Chart:
         axes.set(xlabel="test period", ylabel=result.scoring)
         axes.legend()
 
-    if result._fitted.plan.layout == "forward":
+    if result._evaluation.run.plan.layout == "forward":
         return Chart(
             "Scores by split", in_time, "Each period is predicted from the ones before it."
         )
@@ -127,8 +127,8 @@ def _splits_chart(result: Comparison, ranked: Sequence[Standing]) -> Chart:
     )
 
 
-def _cost_chart(result: Comparison, ranked: Sequence[Standing]) -> Chart:
-    cost = PREFERENCES[result._pick.preference][0]
+def _cost_chart(result: Comparison, ranked: Sequence[ModelSummary]) -> Chart:
+    cost = PREFERENCES[result._recommendation.preference].field
     cost = cost if cost in _COST_LABELS else "fit_seconds"
 
     def draw(axes: "Axes") -> None:
@@ -146,7 +146,7 @@ def _cost_chart(result: Comparison, ranked: Sequence[Standing]) -> Chart:
     return Chart("Score against cost", draw, caption)
 
 
-def _costs_grid(ranked: Sequence[Standing]) -> Grid:
+def _costs_grid(ranked: Sequence[ModelSummary]) -> Grid:
     rows: list[list[Cell]] = [
         [model.name, _duration(model.batch_seconds_per_row), cells.number(model.spread)]
         for model in ranked

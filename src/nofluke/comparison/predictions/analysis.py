@@ -1,69 +1,32 @@
 """Which of these already trained models is better?"""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from nofluke.comparison import leaderboard
-from nofluke.comparison.predictions_input import Records, ScoredRows, read_rows, to_records
-from nofluke.comparison.predictions_tests import (
-    OWN_METRIC,
-    TITLES,
-    choose_test,
-    effective_units,
-    sample,
-)
+from nofluke.comparison.predictions import view
+from nofluke.comparison.predictions.result import PredictionComparison
 from nofluke.core.estimate import ModelScore
-from nofluke.core.prediction import constant_prediction
-from nofluke.core.target import Label
-from nofluke.errors import InputError, listing, require_choice
-from nofluke.fitting.baseline import baseline_name
-from nofluke.fitting.dataset import Dataset
-from nofluke.inference.scores import score_folds
-from nofluke.inference.verdicts import Pair, Rules, find_pair, judge
-from nofluke.metrics.catalogue import choose_metric
+from nofluke.core.given_predictions import GivenPredictions, read_predictions
+from nofluke.core.notice import sentences
+from nofluke.core.prediction import baseline_name
+from nofluke.core.score_column import REVERSED
+from nofluke.errors import InputError, listing, require_choice, require_count
+from nofluke.inference.registry import MCNEMAR, PREDICTION_TESTS, choose_prediction_test
+from nofluke.inference.test_set import FixedTestSet
+from nofluke.inference.verdicts import Rules, judge
+from nofluke.metrics.catalogue import choose_metric, scores_classes
 from nofluke.metrics.metric import Metric, Scoring
-from nofluke.report.blocks import Block
-from nofluke.report.result import Result
 from nofluke.splitting.plan import generator
-from nofluke.stats.outcome import Outcome
 from nofluke.stats.paired_counts import cochran_q
 
+_FEWEST_ROWS = 5
 _FEWEST_RESAMPLES = 100
 _FEW_UNITS = 20
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class PredictionComparison(Result):
-    """Fitted models on one test set, best first. The null hypothesis is equal true scores."""
-
-    _title = "Trained models compared"
-    answer: str
-    rows: int
-    n_groups: int | None
-    scoring: str
-    positive: Label | None
-    test: str
-    models: tuple[ModelScore, ...]
-    baseline: ModelScore
-    pairs: tuple[Pair, ...]
-    best: str
-    contenders: tuple[str, ...]
-    cochran_q: Outcome | None
-    alpha: float
-    margin: float | None
-    correction: str
-    _method: tuple[tuple[str, str], ...]
-
-    def pair(self, a: str, b: str) -> Pair:
-        """The comparison of `a` with `b`, in that order."""
-        return find_pair(self.pairs, a, b)
-
-    def _blocks(self) -> Sequence[Block]:
-        return leaderboard.prediction_blocks(self)
 
 
 def compare_predictions(
@@ -110,44 +73,65 @@ def compare_predictions(
     -------
     PredictionComparison
         Each model's score, and for each pair a difference, an interval and a verdict.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> y = [0, 1] * 50
+    >>> predictions = {"new": [1, 0] + y[2:], "old": [1, 0] * 8 + y[16:]}
+    >>> pair = nofluke.compare_predictions(predictions, y).pair("new", "old")
+    >>> pair.verdict, round(pair.difference, 2)
+    ('better', 0.14)
     """
     rules, rng = Rules(alpha, margin, correction), generator(random_state)
-    require_choice("test", test, ["auto", *TITLES])
-    if not isinstance(n_resamples, Integral) or n_resamples < _FEWEST_RESAMPLES:
-        raise InputError(f"n_resamples must be at least {_FEWEST_RESAMPLES}; got {n_resamples!r}.")
-    if scoring == "auto":
-        scoring = OWN_METRIC.get(test, scoring)
-    data = read_rows(predictions, y, groups, scoring, pos_label)
-    # A model that gave labels only has no predict_proba, which rules out the ranking metrics.
-    labels_only = [object() for name in data.outputs if not data.gives_scores(name)]
-    metric, reason = choose_metric(scoring, data.target, labels_only)
-    test = choose_test(test, metric, data)
-    records = to_records(data, metric, positive_given=pos_label is not None)
-    baseline, reach = _baseline(data, metric)
-    sampling = sample(test, metric, data, records, reach, n_resamples, rng)
-    names = sorted(sampling.scores, key=lambda name: (-sampling.scores[name], name))
-    models = tuple(sampling.estimate(name, alpha) for name in names)
-    pairs = judge({pair: sampling.evidence(*pair) for pair in combinations(names, 2)}, rules)
-    overall = None
-    if test == "mcnemar" and len(names) > 2:
-        overall = cochran_q(np.column_stack(list(sampling.parts.values())) > 0)
-    title = TITLES[test] + (" by group" if groups is not None else "")
-    if test == "bootstrap":
+    require_choice("test", test, ["auto", *PREDICTION_TESTS])
+    n_resamples = require_count("n_resamples", n_resamples, least=_FEWEST_RESAMPLES)
+    if scoring == "auto" and test != "auto":
+        scoring = PREDICTION_TESTS[test].metric or scoring
+    given = read_predictions(
+        y,
+        _by_name(predictions),
+        classify=scores_classes(scoring),
+        pos_label=pos_label,
+        groups=groups,
+        fewest=_FEWEST_ROWS,
+    )
+    rows, target = given.rows, given.rows.target
+    metric = choose_metric(scoring, target, ranks=len(given.scores) == len(given.predictions))
+    test_set = FixedTestSet(rows, metric)
+    chosen = choose_prediction_test(test_set, test)
+    _require_scorable(given, metric)
+    scores = {name: test_set.score(one) for name, one in given.predictions.items()}
+    if undefined := [name for name in scores if math.isnan(scores[name].mean)]:
+        raise InputError(
+            f"{metric.name} is undefined for {listing(undefined)}. Choose another metric."
+        )
+    title = chosen.title if groups is None else f"{chosen.title} by group"
+    if chosen.resamples:
+        scores = test_set.bootstrap(given.predictions, n_resamples, rng)
         title += f", {n_resamples:,} resamples, seed {random_state}"
-    method = {
-        "Metric": metric.name + (f", because {reason}" if reason else ""),
-        "Positive class": "" if data.target.positive is None else str(data.target.positive_label),
-        "Scores": records.reading,
-        "Test": title,
-        "Verdicts": rules.describe(len(pairs)),
+
+    names = sorted(scores, key=lambda name: (-scores[name].mean, name))
+    models = tuple(
+        ModelScore(name, scores[name].mean, chosen.interval(scores[name], test_set, alpha))
+        for name in names
+    )
+    evidence = {
+        (a, b): chosen.evidence(scores[a], scores[b], test_set) for a, b in combinations(names, 2)
     }
+    pairs, overall = judge(evidence, rules), None
+    if chosen is MCNEMAR and len(names) > 2:
+        predicted = np.column_stack([one.predicted for one in given.predictions.values()])
+        overall = cochran_q(predicted == target.values[:, None])
+    baseline = ModelScore(baseline_name(target), test_set.baseline.mean, (math.nan, math.nan))
+    cautions = _cautions(given, test_set, models, baseline, exact=chosen is MCNEMAR)
     return PredictionComparison(
         answer=leaderboard.answer(models, pairs, metric.name, rules),
-        rows=len(data.units),
-        n_groups=None if groups is None else int(data.units.max()) + 1,
+        rows=len(rows),
+        n_groups=None if groups is None else int(rows.units.max()) + 1,
         scoring=metric.name,
-        positive=data.target.positive_label,
-        test=test,
+        positive=target.positive_label,
+        test=chosen.name,
         models=models,
         baseline=baseline,
         pairs=pairs,
@@ -157,50 +141,81 @@ def compare_predictions(
         alpha=alpha,
         margin=margin,
         correction=correction,
-        _method=tuple((label, text) for label, text in method.items() if text),
-        warnings=(*data.notes, *records.notes, *_cautions(data, metric, records, models, baseline)),
+        warnings=(*sentences(rows.notices), *cautions),
+        _metric=metric,
+        _scored_class=None if given.scored_class is None else target.label(given.scored_class),
+        _test_title=title,
+        _view=view.blocks,
     )._warn()
 
 
-def _baseline(data: ScoredRows, metric: Metric) -> tuple[ModelScore, float]:
-    """It has no interval. Also what one row can be worth: the range of its values here."""
-    rows = np.arange(len(data.units))
-    dataset = Dataset(rows, data.target, data.groups, None, rows, len(rows))
-    trivial = constant_prediction(dataset.target, rows, rows)
-    try:
-        scores = score_folds(metric, data.target, [trivial])
-    except InputError:
-        # A user's metric may be undefined for a constant prediction.
-        return ModelScore(baseline_name(dataset), np.nan, (np.nan, np.nan)), 1.0
-    return ModelScore(baseline_name(dataset), scores.mean, (np.nan, np.nan)), scores.reach
+def _by_name(predictions: Any) -> Mapping[str, object]:
+    if hasattr(predictions, "get_columns"):
+        predictions = {column.name: column for column in predictions.get_columns()}
+    given = list(predictions.items()) if hasattr(predictions, "items") else []
+    outputs = {str(name): values for name, values in given}
+    if len(outputs) < max(len(given), 2):
+        raise InputError(
+            "Give the predictions of at least two models, under different names: a mapping from "
+            "name to predictions, or a table with a column a model."
+        )
+    return outputs
+
+
+def _require_scorable(given: GivenPredictions, metric: Metric) -> None:
+    if given.rows.groups is not None and not given.rows.groups.any():
+        raise InputError("All rows are in one group. Leave groups out, or give at least two.")
+    for notice in given.rows.notices:
+        if notice.code == REVERSED:
+            raise InputError(notice.sentence)
+    if metric.needs == "model":
+        raise InputError(f"{metric.name} needs the model. Pass a function of (y_true, y_pred).")
+    labelled = [name for name in given.predictions if name not in given.scores]
+    if labelled and metric.needs != "labels":
+        raise InputError(
+            f"{metric.name} needs scores or probabilities, but {listing(labelled)} gave labels. "
+            "Pass those, or choose a metric of labels, such as balanced_accuracy."
+        )
+    for name, scores in given.scores.items():
+        if given.predictions[name].probabilities is not None:
+            continue
+        if metric.needs == "probabilities":
+            raise InputError(
+                f"{metric.name} needs probabilities, which {name!r} does not hold. Pass the "
+                "output of predict_proba, or choose roc_auc."
+            )
+        if metric.needs == "labels" and scores.ndim == 1 and not scores.min() < 0 < scores.max():
+            raise InputError(
+                f"{metric.name} needs labels, and the scores of {name!r} ({scores.min():g} to "
+                f"{scores.max():g}) have no natural threshold. Pass labels or probabilities, "
+                "choose roc_auc, or leave it out (--models, --drop)."
+            )
 
 
 def _cautions(
-    data: ScoredRows,
-    metric: Metric,
-    records: Records,
+    given: GivenPredictions,
+    test_set: FixedTestSet,
     models: Sequence[ModelScore],
     baseline: ModelScore,
+    *,
+    exact: bool,
 ) -> Iterator[str]:
-    units = effective_units(data, metric)
-    if units < _FEW_UNITS and not (metric.name == "accuracy" and data.groups is None):
-        noun = "rows" if data.groups is None else "equally large groups"
-        scarce = " of the rarer class" * (data.target.task == "binary" and not metric.row_wise)
+    metric, target = test_set.metric, given.rows.target
+    if test_set.effective_units < _FEW_UNITS and not exact:
+        noun = "equally large groups" if test_set.is_clustered else "rows"
+        if target.task == "binary" and not metric.row_wise:
+            noun += " of the rarer class"
         yield (
-            f"{metric.name} rests on about {units:.0f} {noun}{scarce}. With so few, intervals "
-            "and p-values are only approximate."
+            f"{metric.name} rests on about {test_set.effective_units:.0f} {noun}. With so few, "
+            "intervals and p-values are only approximate."
         )
     if all(model.ci[0] <= baseline.score for model in models):
         yield (
             f"No model is clearly better than always predicting the {baseline.name}. Check that "
             "the predictions are in the same order as the target."
         )
-    perfect = [
-        name
-        for name, record in records.by_model.items()
-        if np.array_equal(record.predicted, data.target.values)
-    ]
-    if perfect:
+    predicted = {name: one.predicted for name, one in given.predictions.items()}
+    if perfect := [name for name in predicted if np.array_equal(predicted[name], target.values)]:
         yield (
             f"Every prediction of {listing(perfect)} is right. Check that these rows were not "
             "trained on, and that it is not a copy of the target."

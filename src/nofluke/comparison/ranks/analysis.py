@@ -2,75 +2,22 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from types import MappingProxyType
 
 import numpy as np
 
 from nofluke.comparison.ranks import view
+from nofluke.comparison.ranks.result import RankedPair, Ranking, rank_total
 from nofluke.comparison.score_table import ScoreTable, read_scores, require_direction
-from nofluke.errors import InputError, listing, require_choice, require_share
-from nofluke.report.blocks import Block
+from nofluke.errors import listing, require_choice, require_share
 from nofluke.report.cells import count
-from nofluke.report.result import Result
-from nofluke.stats.arrays import Floats, Interval
+from nofluke.stats.arrays import Floats
 from nofluke.stats.fold_tests import signed_rank
 from nofluke.stats.friedman import critical_difference, friedman, iman_davenport, rank_rows
 from nofluke.stats.multiplicity import CORRECTIONS, adjust
-from nofluke.stats.outcome import Outcome
 
 _FEWEST_FOR_FRIEDMAN = 6
-
-
-@dataclass(frozen=True, kw_only=True)
-class RankedPair:
-    """Model `a` against `b`. `difference` is the typical score of a minus that of b."""
-
-    a: str
-    b: str
-    wins: int
-    ties: int
-    losses: int
-    difference: float
-    ci: Interval
-    statistic: float
-    p_value: float
-    p_adjusted: float
-    verdict: str
-    rank_difference: float
-    nemenyi_differs: bool
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Ranking(Result):
-    """Mean ranks, best first, with the tests of whether they differ."""
-
-    _title = "Models ranked over data sets"
-    answer: str
-    rows: int
-    ranks: Mapping[str, float]
-    best: str
-    contenders: tuple[str, ...]
-    friedman: Outcome
-    iman_davenport: Outcome
-    critical_difference: float
-    pairs: tuple[RankedPair, ...]
-    lower_is_better: bool
-    alpha: float
-    correction: str
-
-    def pair(self, a: str, b: str) -> RankedPair:
-        """The comparison of `a` with `b`, in that order."""
-        for name in (a, b):
-            require_choice("model", name, self.ranks)
-        for pair in self.pairs:
-            if {pair.a, pair.b} == {a, b}:
-                return pair if pair.a == a else _reversed(pair, self.rows)
-        raise InputError(f"A pair needs two different models; got {a!r} twice.")
-
-    def _blocks(self) -> Sequence[Block]:
-        return view.blocks(self)
 
 
 def rank(
@@ -107,6 +54,14 @@ def rank(
     Ranking
         Mean ranks, Friedman's and Iman and Davenport's tests, Nemenyi's critical difference,
         and Wilcoxon's signed-rank test of each pair, which gives the verdicts.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> scores = {"a": [0.91, 0.82, 0.77, 0.95], "b": [0.88, 0.80, 0.79, 0.90]}
+    >>> result = nofluke.rank(scores)
+    >>> dict(result.ranks), result.pair("a", "b").verdict
+    ({'a': 1.25, 'b': 1.75}, 'inconclusive')
     """
     require_share("alpha", alpha)
     require_choice("correction", correction, CORRECTIONS)
@@ -135,6 +90,7 @@ def rank(
         alpha=alpha,
         correction=correction,
         warnings=(*table.notes, *_cautions(table, pairs, alpha, correction)),
+        _view=view.blocks,
     )._warn()
 
 
@@ -157,7 +113,7 @@ def _pairs(
     pairs = []
     for ((a, b), gap), test, p_adjusted in zip(gaps.items(), tests, adjusted, strict=True):
         ties = int(np.sum(gap == 0))
-        ahead = sign * (2 * test.statistic - _rank_total(len(gap), ties)) > 0
+        ahead = sign * (2 * test.statistic - rank_total(len(gap), ties)) > 0
         pairs.append(
             RankedPair(
                 a=a,
@@ -176,29 +132,6 @@ def _pairs(
             )
         )
     return tuple(pairs)
-
-
-def _rank_total(rows: int, ties: int) -> float:
-    """The sum of the signed ranks' sizes. Tied data sets use up the lowest ranks."""
-    return (rows * (rows + 1) - ties * (ties + 1)) / 2
-
-
-def _reversed(pair: RankedPair, rows: int) -> RankedPair:
-    return RankedPair(
-        a=pair.b,
-        b=pair.a,
-        wins=pair.losses,
-        ties=pair.ties,
-        losses=pair.wins,
-        difference=-pair.difference,
-        ci=(-pair.ci[1], -pair.ci[0]),
-        statistic=_rank_total(rows, pair.ties) - pair.statistic,
-        p_value=pair.p_value,
-        p_adjusted=pair.p_adjusted,
-        verdict={"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict),
-        rank_difference=-pair.rank_difference,
-        nemenyi_differs=pair.nemenyi_differs,
-    )
 
 
 def _cautions(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from nofluke.comparison.ranks.result import RankedPair, Ranking
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Warnings
 from nofluke.report.palette import BLUE, INK, MUTED
@@ -13,8 +14,6 @@ from nofluke.stats.outcome import Outcome
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from nofluke.comparison.ranks.analysis import RankedPair, Ranking
-
 _MOST_PAIRS_SHOWN = 15
 _BAR_STEP = 0.4
 
@@ -22,7 +21,7 @@ _BAR_STEP = 0.4
 def answer(
     ranks: Mapping[str, float],
     rows: int,
-    pairs: Sequence["RankedPair"],
+    pairs: Sequence[RankedPair],
     overall: Outcome,
     alpha: float,
 ) -> str:
@@ -51,7 +50,7 @@ def answer(
     return text
 
 
-def blocks(result: "Ranking") -> list[Block]:
+def blocks(result: Ranking) -> list[Block]:
     many = len(result.pairs) > _MOST_PAIRS_SHOWN
     of_best = [pair for pair in result.pairs if pair.a == result.best]
     lines = (len(result.ranks) + 1) // 2 + _BAR_STEP * len(cliques(result))
@@ -90,7 +89,7 @@ def blocks(result: "Ranking") -> list[Block]:
     ]
 
 
-def cliques(result: "Ranking") -> list[tuple[float, float]]:
+def cliques(result: Ranking) -> list[tuple[float, float]]:
     """The longest runs of mean ranks that lie within the critical difference."""
     means = list(result.ranks.values())
     runs: list[tuple[float, float]] = []
@@ -109,7 +108,7 @@ def _test(symbol: str, test: Outcome) -> str:
     return f"{symbol}({', '.join(map(str, df))}) = {statistic}, {cells.p_phrase(test.p_value)}"
 
 
-def _ranks(result: "Ranking") -> Grid:
+def _ranks(result: Ranking) -> Grid:
     top = result.ranks[result.best]
     return Grid(
         "Mean ranks (1 is best)",
@@ -122,9 +121,7 @@ def _ranks(result: "Ranking") -> Grid:
     )
 
 
-def _pairs(
-    result: "Ranking", title: str, pairs: Sequence["RankedPair"], detail: bool = False
-) -> Grid:
+def _pairs(result: Ranking, title: str, pairs: Sequence[RankedPair], detail: bool = False) -> Grid:
     return Grid(
         title,
         ["A", "B", "Record", "A - B", cells.interval_header(result.alpha), "Adj. p", "Verdict"],
@@ -151,7 +148,7 @@ def _pairs(
     )
 
 
-def _draw_diagram(axes: "Axes", result: "Ranking") -> None:
+def _draw_diagram(axes: "Axes", result: Ranking) -> None:
     models, bars = len(result.ranks), cliques(result)
     on_left, first_line = (models + 1) // 2, 0.7 + _BAR_STEP * len(bars)
     for position, (name, mean) in enumerate(result.ranks.items()):

@@ -1,7 +1,7 @@
 """Which models, or settings, can be told apart by scores that were already computed?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 from types import MappingProxyType
 from typing import Any
@@ -10,47 +10,17 @@ import numpy as np
 
 from nofluke.comparison import leaderboard
 from nofluke.comparison.score_table import chosen_models, read_scores, require_direction
+from nofluke.comparison.scores import view
+from nofluke.comparison.scores.origin import Origin, of_folds, of_seeds
+from nofluke.comparison.scores.result import ScoreComparison
 from nofluke.comparison.scores.search import read_search
-from nofluke.comparison.scores_tests import ScoreTest, for_folds, for_seeds
 from nofluke.core.estimate import ModelScore
 from nofluke.errors import InputError
-from nofluke.inference.verdicts import Pair, Rules, find_pair, judge
-from nofluke.report.blocks import Block
-from nofluke.report.result import Result
-from nofluke.stats.arrays import Floats
+from nofluke.inference.scores import Scores
+from nofluke.inference.verdicts import Pair, Rules, judge
 
 _MOST_WITH_EVERY_PAIR = 20
 _MOST_TESTED_IN_FULL = 200
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ScoreComparison(Result):
-    """Models by their mean score, best first. The null hypothesis is equal expected scores."""
-
-    _title = "Scores compared"
-    answer: str
-    rows: int
-    scoring: str
-    from_seeds: bool
-    test: str
-    models: tuple[ModelScore, ...]
-    pairs: tuple[Pair, ...]
-    best: str
-    contenders: tuple[str, ...]
-    search_index: Mapping[str, int] | None
-    lower_is_better: bool
-    alpha: float
-    margin: float | None
-    correction: str
-    _scores: Mapping[str, tuple[float, ...]]
-    _method: tuple[tuple[str, str], ...]
-
-    def pair(self, a: str, b: str) -> Pair:
-        """The comparison of `a` with `b`. Past 20 models, one of them must be the best."""
-        return find_pair(self.pairs, a, b)
-
-    def _blocks(self) -> Sequence[Block]:
-        return leaderboard.score_blocks(self)
 
 
 def compare_scores(
@@ -99,6 +69,13 @@ def compare_scores(
     -------
     ScoreComparison
         `contenders` holds the best model and those that cannot be told from it.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> scores = {"a": [0.81, 0.84, 0.80, 0.83, 0.82], "b": [0.80, 0.85, 0.78, 0.83, 0.80]}
+    >>> nofluke.compare_scores(scores, folds=5).contenders
+    ('a', 'b')
     """
     rules = Rules(alpha, margin, correction)
     if (folds is not None) + (test_size is not None) + bool(from_seeds) > 1:
@@ -119,26 +96,25 @@ def compare_scores(
             folds, test_size = search.folds, search.test_size
     if len(set(table.labels_for("data set") or ())) > 1:
         raise InputError("These rows come from several data sets. Use nofluke rank for those.")
-    method = for_seeds(table, test) if from_seeds else for_folds(table, test, folds, test_size)
-    columns = dict(zip(method.table.models, method.table.values.T, strict=True))
-    means = {name: float(np.nanmean(column)) for name, column in columns.items()}
+    origin = of_seeds(table, test) if from_seeds else of_folds(table, test, folds, test_size)
+    by_model = dict(zip(origin.table.models, map(Scores.given, origin.table.values.T), strict=True))
     sign = 1 if lower_is_better else -1
-    names = sorted(means, key=lambda name: (sign * float(f"{means[name]:.13g}"), name))
+    names = sorted(by_model, key=lambda name: (sign * float(f"{by_model[name].mean:.13g}"), name))
     estimates = tuple(
-        ModelScore(name, means[name], method.single(columns[name]).interval(alpha))
+        ModelScore(name, by_model[name].mean, origin.splits.interval(by_model[name], alpha))
         for name in names
     )
     if len(names) > _MOST_TESTED_IN_FULL and correction != "none":
         rules = replace(rules, correction="bonferroni")
-    pairs = _pairs({name: columns[name] for name in names}, means, method, rules)
+    pairs = _pairs({name: by_model[name] for name in names}, origin, rules)
     if lower_is_better:
         pairs = tuple(map(_turned, pairs))
     return ScoreComparison(
         answer=leaderboard.answer(estimates, pairs, scoring or "mean score", rules),
-        rows=len(method.table.values),
+        rows=len(origin.table.values),
         scoring=scoring or "score",
         from_seeds=bool(from_seeds),
-        test=method.test,
+        test=origin.test.name,
         models=estimates,
         pairs=pairs,
         best=names[0],
@@ -148,13 +124,11 @@ def compare_scores(
         alpha=alpha,
         margin=margin,
         correction=rules.correction,
-        _scores=MappingProxyType({name: tuple(columns[name].tolist()) for name in names}),
-        _method=(
-            ("Scores", f"{method.source}; {'lower' if lower_is_better else 'higher'} is better"),
-            ("Test", method.title),
-            ("Verdicts", rules.describe(len(names) * (len(names) - 1) // 2)),
-        ),
-        warnings=(*method.table.notes, *method.notes),
+        _scores=MappingProxyType({name: tuple(by_model[name].by_split.tolist()) for name in names}),
+        warnings=(*origin.table.notes, *origin.notes),
+        _source=origin.description,
+        _test_title=origin.test.title,
+        _view=view.blocks,
     )._warn()
 
 
@@ -168,20 +142,18 @@ def _padded(scores: Any) -> object:
     return {name: [*runs, *[None] * (most - len(runs))] for name, runs in scores.items()}
 
 
-def _pairs(
-    columns: Mapping[str, Floats], means: Mapping[str, float], method: ScoreTest, rules: Rules
-) -> tuple[Pair, ...]:
+def _pairs(scores: Mapping[str, Scores], origin: Origin, rules: Rules) -> tuple[Pair, ...]:
     """Corrected over all pairs, since the best was picked from these same scores."""
-    best, *rest = columns
-    in_full = len(columns) <= _MOST_TESTED_IN_FULL
-    names = list(combinations(columns, 2)) if in_full else [(best, other) for other in rest]
-    evidence = {(a, b): method.pair(columns[a], columns[b]) for a, b in names}
-    differences = {(a, b): means[a] - means[b] for a, b in names}
+    best, *rest = scores
+    in_full = len(scores) <= _MOST_TESTED_IN_FULL
+    names = list(combinations(scores, 2)) if in_full else [(best, other) for other in rest]
+    evidence = {(a, b): origin.test.evidence(scores[a], scores[b], origin.splits) for a, b in names}
+    differences = {(a, b): scores[a].mean - scores[b].mean for a, b in names}
     if in_full:
         pairs = judge(evidence, rules, differences)
-        return pairs if len(columns) <= _MOST_WITH_EVERY_PAIR else pairs[: len(rest)]
+        return pairs if len(scores) <= _MOST_WITH_EVERY_PAIR else pairs[: len(rest)]
     # Bonferroni's correction needs only the number of pairs, so the others go untested.
-    family = 1 if rules.correction == "none" else len(columns) * len(rest) // 2
+    family = 1 if rules.correction == "none" else len(scores) * len(rest) // 2
     strict = Rules(rules.alpha / family, rules.margin, "none")
     return tuple(
         replace(

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ _FIRST_SPLIT = "split0_test_"
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchScores:
     """`positions` are each setting's place in `cv_results_`.
 
     `folds` or `test_size` describes the splits, where the search tells.
@@ -28,7 +29,7 @@ class Search:
     test_size: float | None = None
 
 
-def read_search(source: Any, scoring: str | None) -> Search | None:
+def read_search(source: Any, scoring: str | None) -> SearchScores | None:
     """None if `source` is neither a search nor its results."""
     if hasattr(source, "fit") and not hasattr(source, "cv_results_"):
         raise InputError(
@@ -60,7 +61,7 @@ def read_search(source: Any, scoring: str | None) -> Search | None:
     table = ScoreTable(tuple(positions), values[:, list(positions.values())], {}, tuple(notes))
     name = metric if metric != "score" else own if isinstance(own, str) else scoring
     folds, test_size = (None, None) if source is results else _splits(source.cv, splits)
-    return Search(table, positions, name, folds, test_size)
+    return SearchScores(table, positions, name, folds, test_size)
 
 
 def _metric(metrics: Sequence[str], scoring: str | None, own: object, refit: object) -> str:
@@ -116,19 +117,20 @@ def _splits(cv: Any, splits: int) -> tuple[int | None, float | None]:
             "The search's splits follow time, and tests on fold scores do not hold for that. "
             "Pass the settings that interest you to nofluke.compare, with time."
         )
-    if hasattr(cv, "cvargs"):
-        return int(cv.cvargs["n_splits"]), None
+    if isinstance(cv, known.RepeatedKFold | known.RepeatedStratifiedKFold):
+        return splits // int(cv.n_repeats), None
     whole = (known.KFold, known.StratifiedKFold, known.GroupKFold, known.StratifiedGroupKFold)
-    if cv is None or isinstance(cv, (int, *whole, known.LeaveOneOut, known.LeaveOneGroupOut)):
+    if cv is None or isinstance(cv, (Integral, *whole, known.LeaveOneOut, known.LeaveOneGroupOut)):
         return splits, None
     if pairs:
         sizes = np.sum([[len(_rows(part)) for part in pair] for pair in pairs], axis=0)
         return None, float(sizes[1] / sizes.sum())
-    if hasattr(cv, "_default_test_size"):
+    if isinstance(cv, known.ShuffleSplit | known.StratifiedShuffleSplit | known.GroupShuffleSplit):
         test, train = cv.test_size, cv.train_size
         if test is None and train is None:
-            return None, float(cv._default_test_size)
-        if not isinstance(test, int) and not isinstance(train, int):
+            # These are the defaults that scikit-learn documents.
+            return None, 0.2 if isinstance(cv, known.GroupShuffleSplit) else 0.1
+        if not isinstance(test, Integral) and not isinstance(train, Integral):
             test = 1 - train if test is None else test
             return None, float(test / (test + (1 - test if train is None else train)))
     return None, None

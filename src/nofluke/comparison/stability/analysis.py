@@ -3,101 +3,54 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from types import MappingProxyType
-from typing import ClassVar
 
 import numpy as np
 
-from nofluke.comparison.models.power import WORTH_REPEATING
-from nofluke.comparison.study import Study
-from nofluke.errors import InputError
-from nofluke.fitting.run import FitCounts
+from nofluke.comparison.stability import view
+from nofluke.comparison.stability.result import Noise, PairStability, Stability
+from nofluke.errors import InputError, require_count
+from nofluke.experiment.evaluation import Evaluation
+from nofluke.experiment.experiment import Experiment
 from nofluke.inference.default_test import default_test
-from nofluke.inference.evaluation import Evaluation
-from nofluke.inference.verdicts import Pair, Rules
+from nofluke.inference.verdicts import Pair
 from nofluke.report import cells
-from nofluke.report.blocks import Block
-from nofluke.report.result import Result
 from nofluke.splitting.plan import Plan, generator
+from nofluke.stats.cross_validated import WORTH_REPEATING
 
 _FEWEST_SEEDS = 3
 
 
-@dataclass(frozen=True)
-class Noise:
-    """Standard deviations of a difference. Their squares add up to its variance."""
-
-    rows: float
-    splits: float
-    model_seed: float
-
-
-@dataclass(frozen=True)
-class PairStability:
-    """One pair, with an entry for each seed. `verdicts` counts how often each was reached."""
-
-    a: str
-    b: str
-    differences: tuple[float, ...]
-    p_values: tuple[float, ...]
-    verdicts: Mapping[str, int]
-    noise: Noise
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Stability(Result):
-    """A comparison repeated over split seeds."""
-
-    _title: ClassVar[str] = "Stability of the verdicts"
-
-    answer: str
-    rows: int
-    scoring: str
-    seeds: int
-    alpha: float
-    pairs: tuple[PairStability, ...]
-    fits: FitCounts
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.comparison.stability.view import blocks
-
-        return blocks(self)
-
-
-def check_stability(
-    study: Study, first: Evaluation, rules: Rules, seeds: int, counts: FitCounts
-) -> Stability:
+def check_stability(experiment: Experiment, first: Evaluation, seeds: int) -> Stability:
     """`first` is the run already made. One more, on its splits, isolates the models' own seeds."""
-    require_seeds(seeds)
-    study = replace(study, models={name: study.models[name] for name in first.scores})
-    if len(study.models) < 2:
+    seeds, plan = require_seeds(seeds), experiment.plan
+    if len(first.scores) < 2:
         raise InputError("Only one model finished, so there is no verdict to check.")
-    plans = (study.plan(offset) for offset in range(1, seeds))
-    runs = [first]
-    for plan in itertools.chain(plans, [_reseeded(first.design.plan)]):
-        fits = study.fit(plan, [first.metric]).require_all()
-        runs.append(study.evaluate(plan, fits, first.metric))
-        counts += fits.counts
-    reseeded, names = runs.pop(), list(itertools.combinations(study.models, 2))
-    by_pair = zip(*(run.pairs(names, rules, study.test) for run in runs), strict=True)
-    pairs = tuple(_summarise(found, runs, reseeded, study) for found in by_pair)
+    experiment = replace(experiment.only(list(first.scores)), metrics=(first.metric,))
+    reshuffled = (experiment.reshuffled(plan.random_state + offset) for offset in range(1, seeds))
+    again = itertools.chain(reshuffled, [replace(experiment, plan=_reseeded(plan))])
+    *runs, reseeded = [first, *(one.evaluate(one.run().require_all()) for one in again)]
+    names = list(itertools.combinations(first.scores, 2))
+    seed_varies = experiment.split_options.model_seed is None
+    by_pair = zip(*(run.pairs(names) for run in runs), strict=True)
+    pairs = tuple(_summarise(found, runs, reseeded, seed_varies) for found in by_pair)
     return Stability(
-        answer=_answer(pairs, seeds, _same_splits(runs[0].design.plan, runs[1].design.plan)),
-        rows=study.data.rows,
+        answer=_answer(pairs, seeds, _same_splits(plan, runs[1].run.plan)),
+        rows=len(experiment.rows),
         scoring=first.metric.name,
         seeds=seeds,
-        alpha=rules.alpha,
+        alpha=experiment.rules.alpha,
         pairs=pairs,
-        fits=counts,
-        warnings=first.warnings,
+        fits=sum((one.run.counts for one in runs), reseeded.run.counts),
+        warnings=first.warnings(),
+        _view=view.blocks,
     )
 
 
-def require_seeds(seeds: int) -> None:
-    if not isinstance(seeds, int) or seeds < _FEWEST_SEEDS:
-        raise InputError(f"A stability check needs {_FEWEST_SEEDS} or more seeds; got {seeds!r}.")
+def require_seeds(seeds: int) -> int:
+    return require_count("The number of seeds", seeds, least=_FEWEST_SEEDS)
 
 
 def _same_splits(one: Plan, other: Plan) -> bool:
@@ -110,13 +63,13 @@ def _reseeded(plan: Plan) -> Plan:
 
 
 def _summarise(
-    found: Sequence[Pair], runs: Sequence[Evaluation], reseeded: Evaluation, study: Study
+    found: Sequence[Pair], runs: Sequence[Evaluation], reseeded: Evaluation, seed_varies: bool
 ) -> PairStability:
     a, b = found[0].a, found[0].b
     gaps = [run.scores[a] - run.scores[b] for run in runs]
     moves = (gaps[0] - (reseeded.scores[a] - reseeded.scores[b])).defined
     # Each fit has its own seed, so the folds' moves are independent; a fixed seed never moves.
-    of_seed = float(moves @ moves) / 2 / len(moves) ** 2 if study.model_seed is None else 0.0
+    of_seed = float(moves @ moves) / 2 / len(moves) ** 2 if seed_varies else 0.0
     of_splits = max(float(np.var([pair.difference for pair in found], ddof=1)) - of_seed, 0)
     errors = [
         default_test(gap, run.design).standard_error for gap, run in zip(gaps, runs, strict=True)

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import astuple
 from typing import TYPE_CHECKING
 
-from nofluke.comparison.stability.analysis import Stability
+from nofluke.comparison.stability.result import Stability
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Cell, Chart, Grid, Warnings
 from nofluke.report.palette import INK

@@ -1,6 +1,5 @@
 """What `diagnose` returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,9 +10,8 @@ from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves
 from nofluke.diagnosis.mistakes.result import Mistakes
 from nofluke.diagnosis.slices.result import Slices
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
-from nofluke.fitting.run import FitCounts
-from nofluke.inference.method import Method
-from nofluke.report.blocks import Block
+from nofluke.experiment.method import Method
+from nofluke.fitting.fits import FitCounts
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
 
@@ -52,10 +50,27 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Diagnosis(Result):
-    """Ranked `steps`, what was checked and `set_aside`, and the result of each part.
+    """What to do next for a model, with the result of each part of the diagnosis.
 
-    `threshold` is None unless there are two classes and scores. `slices` is None when X is no
-    table.
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    steps
+        Up to five things to do, best first, each with its evidence and possible gain.
+    set_aside
+        What was checked and showed no clear gain.
+    model, score, ci
+        The model that was diagnosed, its held-out score and the interval.
+    rows, scoring, positive, alpha
+        The rows used, the metric, the positive class, and alpha as given.
+    models, baseline
+        The scores of all the models, and of a constant prediction.
+    assessment, threshold, curve, slices, mistakes
+        The parts. `threshold` is None unless there are two classes and scores, and `slices` is None
+        when X is no table.
+    method, fits
+        The test, splits, seed and versions; and how many fits were run and reused.
     """
 
     _title = "What to do next"
@@ -80,8 +95,3 @@ class Diagnosis(Result):
     method: Method
     fits: FitCounts
     _curves: LearningCurves
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.advice.view import blocks
-
-        return blocks(self)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from nofluke.diagnosis.advice.findings import Findings, lean, threshold_gain
+from nofluke.diagnosis.advice.findings import Findings, slice_bias, threshold_gain
 from nofluke.diagnosis.advice.result import Basis, Kind, Step
-from nofluke.diagnosis.curves.answer import ROWS_AND_BIAS, reach_sentence
+from nofluke.diagnosis.curves.answer import ROWS_AND_BIAS, target_sentence
 from nofluke.diagnosis.slices.result import Slice
 from nofluke.diagnosis.slices.view import ERROR_RATE, contrast
 from nofluke.diagnosis.thresholds.view import spell
-from nofluke.experiment.leakage import LEAK
+from nofluke.experiment.leakage import TARGET_LEAK
 from nofluke.report.cells import count, number, with_interval
 from nofluke.tables.kinds import kind_of
 
@@ -85,10 +85,10 @@ def _loss_name(found: Findings) -> str:
 
 def _checks(found: Findings) -> _Advice:
     curve = found.curve
-    for warning in found.warnings:
-        if warning.startswith(LEAK):
+    for notice in found.notices:
+        if notice.code == TARGET_LEAK:
             action = "Check for a leak before anything else."
-            yield _Ranked(_FIRST, 2, _step("leak", action, warning, "check", curve.scoring))
+            yield _Ranked(_FIRST, 2, _step("leak", action, notice.sentence, "check", curve.scoring))
     if not found.has_signal:
         evidence = (
             f"{found.name} is not shown to beat the baseline's "
@@ -153,21 +153,22 @@ def _threshold(found: Findings) -> _Advice:
 def _more_data(found: Findings) -> _Advice:
     curve, gain = found.curve, found.curve.gain
     change = f"{with_interval(gain.value, gain.ci, signed=True)} in {curve.scoring}"
-    reach = "" if curve.target_score is None else f" {reach_sentence(curve.target_score)}"
+    target = "" if curve.target_score is None else f" {target_sentence(curve.target_score)}"
     worth = _share(gain.value, curve.score, found.perfect)
     # Near a perfect score, a gain under the margin can still be much of the error that is left.
     relative = gain.ci[0] > 0 and worth >= 5 * _WORTHWHILE
     if curve.more_data != "helps":
-        left = f", which is {worth:.0%} of the error left" * relative
+        left = f", which is {worth:.0%} of the error left" if relative else ""
         if curve.more_data == "unclear":
-            outlook = "it is unclear whether they would help. Twice as many might bring"
+            forecast = "it is unclear whether they would help. Twice as many might bring"
         else:
-            outlook = "twice as many should bring only"
-        yield f"More rows: {outlook} {change}{left}.{reach}"
+            forecast = "twice as many should bring only"
+        yield f"More rows: {forecast} {change}{left}.{target}"
         return
     action = "Get more rows."
-    evidence = f"Twice the {curve.rows:,} rows should bring {change}.{reach}"
-    evidence += f" {ROWS_AND_BIAS}" * (curve.fit in ("high_bias", "both"))
+    evidence = f"Twice the {curve.rows:,} rows should bring {change}.{target}"
+    if curve.fit in ("high_bias", "both"):
+        evidence += f" {ROWS_AND_BIAS}"
     step = _step("more_data", action, evidence, "forecast", curve.scoring, gain.ci[1], gain.value)
     yield _Ranked(_SHOWN, worth, step)
 
@@ -190,7 +191,7 @@ def _slices(found: Findings) -> _Advice:
 
 
 def _slice_action(found: Findings, one: Slice) -> tuple[str, str]:
-    target, off = found.held_out.target, lean(found.held_out, one, found.curve.alpha)
+    target, off = found.held_out.target, slice_bias(found.held_out, one, found.curve.alpha)
     if math.isnan(off):
         return f"Study the rows where {one.rule}.", ""
     if not off:
@@ -228,7 +229,8 @@ def _fit(found: Findings) -> _Advice:
     if curve.fit in ("high_bias", "both") and found.has_signal:
         aim = found.perfect if curve.target_score is None else curve.target_score.score
         evidence = f"High bias: even on its training rows {found.name} reaches only {seen}."
-        evidence += " Some of what is left may be noise." * (curve.target_score is None)
+        if curve.target_score is None:
+            evidence += " Some of what is left may be noise."
         tried = found.lead is not None and found.lead.verdict != "better"
         action = "Find more telling features" + ("." if tried else ", or a more flexible model.")
         most = aim - last.training_score

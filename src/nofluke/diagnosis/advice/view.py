@@ -11,7 +11,7 @@ from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.view import worst_grid
 from nofluke.diagnosis.slices import view as slices_view
 from nofluke.diagnosis.thresholds import view as threshold_view
-from nofluke.inference.method import method_facts
+from nofluke.experiment.method import method_facts
 from nofluke.report.blocks import Answer, Block, Heading, Items, Text, Warnings
 from nofluke.report.cells import number, with_interval
 
@@ -63,7 +63,4 @@ def blocks(result: Diagnosis) -> list[Block]:
         found += [Heading("Where the errors gather"), *slices_view.evidence(result.slices)]
     found += [Heading("Mistakes", detail=True), Text(result.mistakes.answer, detail=True)]
     found += worst_grid(result.mistakes, detail=True)
-    facts = [
-        fact for fact in result.curve._facts if fact[0] in ("Rows", "Metric", "Positive class")
-    ]
-    return [*found, method_facts(result.method, *facts)]
+    return [*found, method_facts(result.method, *curves_view.setting(result.curve))]

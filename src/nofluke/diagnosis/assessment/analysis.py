@@ -6,14 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from nofluke.core.estimate import Estimate
+from nofluke.core.notice import sentences
 from nofluke.diagnosis.assessment import measures, view
 from nofluke.diagnosis.assessment.result import Assessment
-from nofluke.diagnosis.inputs import reversed_scores
-from nofluke.diagnosis.predictions import Predictions, read_predictions
+from nofluke.diagnosis.held_out import HeldOut, read_held_out
 from nofluke.errors import require_share
-from nofluke.inference.means import mean_of
-from nofluke.stats.proportions import wilson
 
 
 def assess(
@@ -35,11 +32,12 @@ def assess(
     y, predicted : array-like
         The true values, and held-out predictions of them.
     scores : array-like, optional
-        Probabilities or decision values: a column a class, or one for the positive class. They
-        add the precision-recall, ROC and calibration curves.
+        Probabilities or decision values: a column a class, or a single column as in
+        `compare_predictions`. They add the precision-recall, ROC and calibration curves.
     task : {"auto", "classification", "regression"}
     pos_label : label, optional
-        The positive class. By default the rarer one.
+        The positive class, and the one that a single column of scores is for. By default the
+        rarer class is positive.
     groups, time : array-like, optional
         As in `compare`. Intervals then count groups or periods, not rows.
     alpha : float
@@ -50,19 +48,22 @@ def assess(
     Returns
     -------
     Assessment
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> y = ["ill"] * 10 + ["well"] * 90
+    >>> result = nofluke.assess(y, ["ill"] * 2 + ["well"] * 98)
+    >>> result.metrics["accuracy"].score, result.verdict
+    (0.92, 'inconclusive')
     """
     require_share("alpha", alpha)
-    held_out = read_predictions(y, predicted, scores, task, pos_label, groups, time)
-    result = assess_predictions(held_out, alpha, random_state)
-    if held_out.scores is not None and (positive := held_out.target.positive) is not None:
-        result = result._with_warnings(
-            reversed_scores(held_out.target, held_out.scores[:, positive])
-        )
-    return result._warn()
+    held_out = read_held_out(y, predicted, scores, task, pos_label, groups, time)
+    return assess_predictions(held_out, alpha, random_state)._warn()
 
 
-def assess_predictions(held_out: Predictions, alpha: float, seed: int) -> Assessment:
-    target, difference = held_out.target, _lead(held_out, alpha)
+def assess_predictions(held_out: HeldOut, alpha: float, seed: int) -> Assessment:
+    target, difference = held_out.target, measures.lead_over_baseline(held_out, alpha)
     verdict: Literal["better", "worse", "inconclusive"] = "inconclusive"
     if difference.ci[0] > 0 or difference.ci[1] < 0:
         verdict = "better" if difference.value > 0 else "worse"
@@ -80,7 +81,9 @@ def assess_predictions(held_out: Predictions, alpha: float, seed: int) -> Assess
         verdict=verdict,
         calibration=measures.calibration(held_out, alpha),
         alpha=alpha,
+        warnings=sentences(held_out.rows.notices),
         _held_out=held_out,
+        _view=view.blocks,
     )
     if target.is_regression:
         result = replace(result, spread_ratio=measures.spread_ratio(held_out, alpha))
@@ -90,20 +93,3 @@ def assess_predictions(held_out: Predictions, alpha: float, seed: int) -> Assess
         matrix = tuple(map(tuple, cells.reshape(size, size).tolist()))
         result = replace(result, classes=measures.by_class(held_out, alpha, seed), confusion=matrix)
     return replace(result, answer=view.answer(result))
-
-
-def _lead(held_out: Predictions, alpha: float) -> Estimate:
-    """The paired lead over doing nothing."""
-    target, units = held_out.target, held_out.dependence.units
-    plain = replace(held_out, predicted=measures.doing_nothing(held_out).predicted).losses
-    if target.is_regression:
-        return mean_of(plain**2 - held_out.losses**2, units, alpha)
-    gains = plain - held_out.losses
-    lead = mean_of(gains, units, alpha)
-    # With a handful of rows on which the two differ, the t interval is too narrow. This one
-    # treats the wins and the losses as two shares.
-    wins, losses = (float(np.mean(gains == sign)) for sign in (1, -1))
-    won, lost = (wilson(share * len(gains), len(gains), alpha) for share in (wins, losses))
-    low = lead.value - float(np.hypot(wins - won[0], lost[1] - losses))
-    high = lead.value + float(np.hypot(won[1] - wins, losses - lost[0]))
-    return Estimate(lead.value, (min(lead.ci[0], low), max(lead.ci[1], high)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from nofluke.diagnosis import confusion
 from nofluke.diagnosis.assessment.result import Assessment, Calibration
-from nofluke.diagnosis.predictions import Predictions
+from nofluke.diagnosis.held_out import HeldOut
 from nofluke.diagnosis.thresholds.sweep import Sweep
 from nofluke.report.blocks import Block, Chart
 from nofluke.report.palette import BLUE, MUTED, ORANGE, SERIES
@@ -29,7 +29,7 @@ def charts(result: Assessment) -> list[Block]:
     if held_out.scores is not None:
         for title, roc in (("Precision against recall", False), ("ROC curve", True)):
             draw = partial(_draw_ranking, held_out=held_out, table=held_out.scores, roc=roc)
-            found.append(Chart(title, draw, _DASHED * (roc or result.task == "binary")))
+            found.append(Chart(title, draw, _DASHED if roc or result.task == "binary" else ""))
     if calibration is not None:
         caption = "On the dashed line, a probability of 0.3 comes true 30% of the time."
         found.append(
@@ -42,9 +42,11 @@ def _thinned(size: int) -> Ints:
     return np.unique(np.linspace(0, size - 1, _MOST_POINTS).round().astype(np.int64))
 
 
-def _draw_ranking(axes: "Axes", *, held_out: Predictions, table: Floats, roc: bool) -> None:
+def _draw_ranking(axes: "Axes", *, held_out: HeldOut, table: Floats, roc: bool) -> None:
     target = held_out.target
-    commonest = np.argsort(-target.counts, kind="stable")[: len(SERIES)].tolist()
+    commonest = np.argsort(-target.counts, kind="stable")[
+        : min(len(SERIES), np.count_nonzero(target.counts))
+    ].tolist()
     for code in commonest if target.positive is None else [target.positive]:
         actual = target.values == code
         cells = Sweep(actual, table[:, code]).cells()[1]
@@ -77,11 +79,11 @@ def _draw_calibration(axes: "Axes", calibration: Calibration) -> None:
     axes.set_ylabel("Observed share")
 
 
-def _residual_charts(held_out: Predictions, calibration: Calibration | None) -> list[Block]:
+def _residual_charts(held_out: HeldOut, calibration: Calibration | None) -> list[Block]:
     actual, predicted = held_out.target.values, held_out.predicted
-    residuals, time = actual - predicted, held_out.dependence.time
+    residuals, time = actual - predicted, held_out.rows.dependence.time
     shown = np.random.default_rng(0).permutation(len(actual))[:_MOST_POINTS]
-    sample = f" A sample of {_MOST_POINTS} rows is drawn." * (len(actual) > _MOST_POINTS)
+    sample = f" A sample of {_MOST_POINTS} rows is drawn." if len(actual) > _MOST_POINTS else ""
 
     def dots(axes: "Axes", x: Floats | Ints, y: Floats, names: tuple[str, str]) -> None:
         axes.plot(x[shown], y[shown], "o", color=BLUE, ms=3, alpha=0.4, mew=0)

@@ -1,13 +1,12 @@
 """What `assess` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from nofluke.core.estimate import Estimate
 from nofluke.core.target import Label, Task
-from nofluke.diagnosis.predictions import Predictions
-from nofluke.report.blocks import Block
+from nofluke.diagnosis.held_out import HeldOut
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
 
@@ -58,12 +57,28 @@ class Calibration:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Assessment(Result):
-    """Predictions against doing nothing: always the commonest class, or the mean.
+    """Predictions against a baseline that always gives the commonest class, or the mean.
 
-    `difference` and `verdict` are for accuracy, or for the negated squared error. `confusion`
-    has a row for each true class and a column for each predicted one, in the order of `classes`.
-    `spread_ratio` is the mean error in the top third of the predictions over that in the bottom
-    third. A field that does not apply to the task is empty or None.
+    A field that does not apply to the task is empty or None.
+
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    task, rows, positive, alpha
+        "binary", "multiclass" or "regression"; the rows used; the positive class; as given.
+    metrics
+        By name, each metric's score, interval and baseline.
+    difference, verdict
+        The lead over the baseline in accuracy or negated squared error, and whether it is real.
+    classes
+        Each class's precision, recall and F1.
+    confusion
+        A row for each true class and a column for each predicted one, in the order of `classes`.
+    calibration
+        Predicted against observed, in bands of similar predictions.
+    spread_ratio
+        The mean error in the top third of the predictions over that in the bottom third.
     """
 
     _title = "How good are these predictions?"
@@ -80,9 +95,4 @@ class Assessment(Result):
     calibration: Calibration | None = None
     spread_ratio: Estimate | None = None
     alpha: float
-    _held_out: Predictions
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.assessment.view import blocks
-
-        return blocks(self)
+    _held_out: HeldOut

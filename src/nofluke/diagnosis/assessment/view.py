@@ -36,7 +36,7 @@ def answer(result: Assessment) -> str:
         f"predicting {majority!r} gives {_percent(accuracy.baseline, accuracy.score)}."
     )
     if target.positive is None:
-        weakest = min(result.classes, key=lambda one: one.recall.value)
+        weakest = min((one for one in result.classes if one.rows), key=lambda one: one.recall.value)
         return (
             f"{text} The weakest class is {weakest.label!r}, with {weakest.recall.value:.0%} found."
         )
@@ -76,7 +76,10 @@ def remarks(result: Assessment) -> list[str]:
 
 
 def blocks(result: Assessment) -> list[Block]:
-    return [Answer(result.answer), *evidence(result), Warnings(result.warnings)]
+    found: list[Block] = [Answer(result.answer)]
+    if (scored := result._held_out.scored_class) is not None:
+        found.append(Text(f"Scores are for the class {result._held_out.target.label(scored)!r}."))
+    return [*found, *evidence(result), Warnings(result.warnings)]
 
 
 def _cells(measure: Measure | ClassMeasure) -> list[Cell]:

@@ -44,10 +44,10 @@ def curve_answer(
     amount = with_interval(gain.value, gain.ci, signed=True)
     bar = "" if more_data == "helps" else f", where {margin:.2g} would count as help"
     answer = f"{_OPENINGS[more_data]}: twice the rows should change {scoring} by {amount}{bar}."
-    return answer if needed is None else f"{answer} {reach_sentence(needed)}"
+    return answer if needed is None else f"{answer} {target_sentence(needed)}"
 
 
-def reach_sentence(needed: RowsNeeded) -> str:
+def target_sentence(needed: RowsNeeded) -> str:
     target, (least, most) = f"The target score of {needed.score:g}", needed.ci
     if needed.reach == "out_of_reach":
         return f"{target} is out of reach, even with {HORIZON} times the rows."

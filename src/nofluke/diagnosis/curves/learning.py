@@ -8,16 +8,18 @@ from typing import Literal
 import numpy as np
 
 from nofluke.core.estimate import Estimate
+from nofluke.diagnosis.curves import view
 from nofluke.diagnosis.curves.answer import trade_answer
-from nofluke.diagnosis.curves.reading import read_curve, scores_by_size
+from nofluke.diagnosis.curves.interpretation import interpret, scores_by_size
+from nofluke.diagnosis.curves.repeats import curve_repeats
 from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves, read_target_score
 from nofluke.diagnosis.curves.subsets import SubsetFits, fit_subsets
-from nofluke.diagnosis.study import Study, begin, is_several
 from nofluke.errors import InputError
-from nofluke.fitting.models import Estimator, Models
-from nofluke.fitting.run import Execution, StorePath
+from nofluke.experiment.evaluation import Evaluation
+from nofluke.experiment.experiment import Experiment
+from nofluke.fitting.execution import Execution, StorePath
+from nofluke.fitting.models import Estimator, Models, is_several, one_or_several
 from nofluke.inference.default_test import default_test
-from nofluke.inference.evaluation import Evaluation, evaluate
 from nofluke.inference.verdicts import Rules
 from nofluke.metrics.metric import Scoring
 from nofluke.splitting.choice import CrossValidation
@@ -73,11 +75,21 @@ def learning_curve(
     Returns
     -------
     LearningCurve, or LearningCurves for several models
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> curve = nofluke.learning_curve(GaussianNB(), *load_wine(return_X_y=True), n_jobs=1)
+    >>> [point.rows for point in curve.points]
+    [9, 18, 36, 71, 142]
+    >>> curve.forecast(400).score > curve.points[0].score
+    True
     """
-    Rules(alpha, margin)
     shares = _shares(sizes)
-    study = begin(
-        model,
+    experiment = Experiment.of(
+        one_or_several(model),
         X,
         y,
         scoring=scoring,
@@ -87,40 +99,34 @@ def learning_curve(
         time=time,
         gap=gap,
         pos_label=pos_label,
-        alpha=alpha,
         random_state=random_state,
+        rules=Rules(alpha, margin),
+        default_repeats=curve_repeats,
         execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
     )
     if target_score is not None:
-        target_score = read_target_score(target_score, study.metric.name, study.metric.bounds)
-    fits = fit_subsets(study, shares)
-    evaluation = evaluate(study.models, study.data, study.plan, fits.whole, study.metric)
-    curves = read_curves(study, fits, evaluation, margin, target_score)
+        target_score = read_target_score(target_score, experiment.metric)
+    fits = fit_subsets(experiment, shares)
+    curves = interpret_curves(fits, experiment.evaluate(fits.whole), target_score)
     if is_several(model):
         return curves._warn()
     return replace(curves.curves[0], warnings=curves.warnings)._warn()
 
 
-def read_curves(
-    study: Study,
-    fits: SubsetFits,
-    evaluation: Evaluation,
-    margin: float | None,
-    target_score: float | None,
+def interpret_curves(
+    fits: SubsetFits, evaluation: Evaluation, target_score: float | None
 ) -> LearningCurves:
     names = sorted(evaluation.scores, key=lambda name: -evaluation.scores[name].mean)
-    curves = tuple(
-        read_curve(study, fits, evaluation, name, margin, target_score) for name in names
-    )
+    curves = tuple(interpret(fits, evaluation, name, target_score) for name in names)
     answer, trade = curves[0].answer, None
     matters_more: Literal["data", "algorithm", "unclear"] = "unclear"
     if len(names) > 1:
         half = int(np.abs(np.log(2 * fits.sizes[:-1] / fits.sizes[-1])).argmin())
         smaller = scores_by_size(evaluation, fits, names[0])[half]
-        evidence = default_test(smaller - evaluation.scores[names[-1]], study.design)
+        evidence = default_test(smaller - evaluation.scores[names[-1]], evaluation.design)
         # The best and the weakest were picked from all the pairs.
         pairs = len(names) * (len(names) - 1) / 2
-        trade = Estimate(evidence.estimate, evidence.interval(study.alpha / pairs))
+        trade = Estimate(evidence.estimate, evidence.interval(evaluation.rules.alpha / pairs))
         if trade.ci[0] > 0 or trade.ci[1] < 0:
             matters_more = "algorithm" if trade.value > 0 else "data"
         answer = trade_answer(matters_more, trade, curves[0], curves[-1], half)
@@ -129,10 +135,11 @@ def read_curves(
         curves=curves,
         matters_more=matters_more,
         trade=trade,
-        rows=study.data.rows,
-        scoring=study.metric.name,
+        rows=len(fits.whole.rows),
+        scoring=evaluation.metric.name,
         fits=fits.whole.counts,
-        warnings=(*evaluation.warnings, *(note for curve in curves for note in curve.warnings)),
+        warnings=(*evaluation.warnings(), *(note for curve in curves for note in curve.warnings)),
+        _view=view.curves_blocks,
     )
 
 

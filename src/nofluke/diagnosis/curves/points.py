@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from nofluke.core.estimate import Estimate
 from nofluke.core.prediction import Prediction
-from nofluke.diagnosis.study import Study
-from nofluke.inference.evaluation import estimate
+from nofluke.experiment.evaluation import Evaluation
 from nofluke.inference.scores import Scores
 from nofluke.stats.arrays import Floats, Interval
+from nofluke.stats.fold_tests import corrected_t
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +34,9 @@ class ValuePoint(Point):
     value: object
 
 
-def training_scores(study: Study, folds: Sequence[Prediction]) -> Floats:
+def training_scores(evaluation: Evaluation, folds: Sequence[Prediction]) -> Floats:
     """By split. A scorer that needs the fitted model was run on the test rows only."""
-    metric, target = study.metric, study.data.target
+    metric, target = evaluation.metric, evaluation.run.rows.target
     return np.array(
         [
             math.nan if metric.probes or not fold.training else metric.score(target, fold.training)
@@ -45,24 +45,26 @@ def training_scores(study: Study, folds: Sequence[Prediction]) -> Floats:
     )
 
 
-def mean_over_splits(study: Study, values: Floats) -> tuple[float, Interval]:
+def mean_over_splits(evaluation: Evaluation, values: Floats) -> Estimate:
     """With Nadeau and Bengio's allowance for the rows that splits share."""
     values = values[np.isfinite(values)]
     if len(values) < 2:
-        return math.nan, (math.nan, math.nan)
-    error = values.std(ddof=1) * math.sqrt(1 / len(values) + study.plan.test_to_train)
-    reach = float(special.stdtrit(len(values) - 1, 1 - study.alpha / 2) * error)
-    mean = float(values.mean())
-    return mean, (mean - reach, mean + reach)
+        return Estimate(math.nan, (math.nan, math.nan))
+    found = corrected_t(values, evaluation.design.test_to_train)
+    # A training score may well be perfect on every split.
+    varies = math.isfinite(found.standard_error)
+    return Estimate(
+        found.estimate, found.interval(evaluation.rules.alpha) if varies else (found.estimate,) * 2
+    )
 
 
-def point(study: Study, scores: Scores, folds: Sequence[Prediction]) -> Point:
-    held_out = estimate("", scores, study.design, study.metric, study.alpha)
-    seen, (low, high) = mean_over_splits(study, training_scores(study, folds))
-    least, most = study.metric.bounds
+def point(evaluation: Evaluation, scores: Scores, folds: Sequence[Prediction]) -> Point:
+    held_out = evaluation.estimate("", scores)
+    seen = mean_over_splits(evaluation, training_scores(evaluation, folds))
+    least, most = evaluation.metric.bounds
     return Point(
         score=held_out.score,
         ci=held_out.ci,
-        training_score=seen,
-        training_ci=(max(low, least), min(high, most)),
+        training_score=seen.value,
+        training_ci=(max(seen.ci[0], least), min(seen.ci[1], most)),
     )

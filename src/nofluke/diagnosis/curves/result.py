@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Literal
@@ -14,15 +13,16 @@ from nofluke.core.target import Label
 from nofluke.diagnosis.curves.extrapolation import Extrapolation
 from nofluke.diagnosis.curves.points import SizePoint, ValuePoint
 from nofluke.errors import InputError, NoflukeWarning, unknown_name
-from nofluke.fitting.run import FitCounts
-from nofluke.inference.verdicts import Pair, find_pair
-from nofluke.report.blocks import Block
+from nofluke.experiment.method import Method
+from nofluke.fitting.fits import FitCounts
+from nofluke.inference.verdicts import Pair, Rules, find_pair
+from nofluke.metrics.metric import Metric
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
 
 MoreData = Literal["helps", "does_not_help", "unclear"]
 Fit = Literal["high_bias", "high_variance", "both", "neither", "unknown"]
-Reach = Literal["reached", "within_reach", "unclear", "out_of_reach"]
+Reachability = Literal["reached", "within_reach", "unclear", "out_of_reach"]
 
 HORIZON = 100
 _FAR = 16
@@ -45,7 +45,7 @@ class RowsNeeded:
     """
 
     score: float
-    reach: Reach
+    reach: Reachability
     rows: float
     ci: Interval
 
@@ -71,22 +71,22 @@ class Forecaster:
         # From where the curve stays above the target: a lucky small size does not count.
         stays = np.minimum.accumulate(lines[:, ::-1], axis=1)[:, ::-1] >= target
         least, rows, most = (float(grid[one.argmax()]) if one.any() else math.inf for one in stays)
-        reach: Reach = "out_of_reach" if math.isinf(least) else "unclear"
+        reach: Reachability = "out_of_reach" if math.isinf(least) else "unclear"
         if math.isfinite(rows):
             reach = "reached" if rows <= self.at_hand else "within_reach"
         return RowsNeeded(target, reach, rows, (least, most))
 
 
-def read_target_score(given: object, scoring: str, bounds: Interval) -> float:
+def read_target_score(given: object, metric: Metric) -> float:
     """The score to reach. A negated error is never positive, so there 5 can only mean -5."""
     if not isinstance(given, Real) or not math.isfinite(given):
         raise InputError(f"The target score must be a number, such as 0.9; got {given!r}.")
-    score = float(given)
+    score, bounds = float(given), metric.bounds
     if bounds[1] == 0 < score:
         score = -score
     if not bounds[0] <= score <= bounds[1]:
         raise InputError(
-            f"{scoring} lies between {bounds[0]:g} and {bounds[1]:g}, so it cannot reach "
+            f"{metric.name} lies between {bounds[0]:g} and {bounds[1]:g}, so it cannot reach "
             f"{score:g}. Give a target score in that range."
         )
     return score
@@ -96,9 +96,26 @@ def read_target_score(given: object, scoring: str, bounds: Interval) -> float:
 class LearningCurve(Result):
     """One model's scores against the training size.
 
-    `gain` is what doubling the rows would add; `more_data` judges it
-    against `margin`. `fit` names the model's trouble, and `gap` is its training score minus its
-    validation score. `forecasts` are for 1, 2, 4 and 10 times the rows.
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    model, rows, scoring, positive
+        The model's name, the rows used, the metric and the positive class.
+    score, ci, baseline
+        The held-out score at the largest size, its interval, and that of a constant prediction.
+    points
+        The training and held-out scores at each size.
+    gain, margin, more_data
+        What doubling the rows would add; the least gain that counts; and the verdict on that.
+    fit, gap
+        Whether the model has high bias or high variance; and its training minus its held-out score.
+    forecasts
+        The scores to expect from 1, 2, 4 and 10 times the rows.
+    target_score
+        The rows that it takes to reach the target score, if one was given.
+    alpha, fits
+        As given; and how many fits were run and reused.
     """
 
     _title = "Learning curve"
@@ -122,8 +139,8 @@ class LearningCurve(Result):
     alpha: float
     fits: FitCounts
     _forecaster: Forecaster
-    _bounds: Interval
-    _facts: tuple[tuple[str, str], ...]
+    _metric: Metric
+    _method: Method
 
     def forecast(self, n_rows: int) -> Forecast:
         """The score to expect from `n_rows` training rows like these."""
@@ -140,22 +157,24 @@ class LearningCurve(Result):
 
     def rows_needed(self, target_score: float) -> RowsNeeded:
         """The training rows that would reach `target_score`, or that it is out of reach."""
-        return self._forecaster.rows_for(
-            read_target_score(target_score, self.scoring, self._bounds)
-        )
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.curves.view import curve_blocks
-
-        return curve_blocks(self)
+        return self._forecaster.rows_for(read_target_score(target_score, self._metric))
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class LearningCurves(Result):
-    """Several models' curves, best first.
+    """Several models' learning curves.
 
-    `matters_more` compares the best model on half the rows with the weakest on all of them;
-    `trade` is that difference.
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    curves
+        Each model's `LearningCurve`, best first.
+    trade, matters_more
+        The best model on half the rows minus the weakest on all of them; and whether that shows the
+        "data" or the "algorithm" to matter more.
+    rows, scoring, fits
+        The rows used, the metric, and how many fits were run and reused.
     """
 
     _title = "Learning curves"
@@ -175,18 +194,25 @@ class LearningCurves(Result):
                 return curve
         raise unknown_name("model", model, [curve.model for curve in self.curves])
 
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.curves.view import curves_blocks
-
-        return curves_blocks(self)
-
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ValidationCurve(Result):
     """Scores against one parameter.
 
-    `best` is the value with the highest score, and `contenders` are those not shown to be worse.
-    `pairs` are corrected for their number.
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    parameter, rows, scoring, positive
+        The parameter's name, the rows used, the metric and the positive class.
+    points
+        The training and held-out scores at each value.
+    best, contenders
+        The value with the highest score, and those not shown to be worse.
+    pairs
+        The verdict on every pair of values, corrected for their number.
+    alpha, fits
+        As given; and how many fits were run and reused.
     """
 
     _title = "Validation curve"
@@ -203,7 +229,9 @@ class ValidationCurve(Result):
     alpha: float
     fits: FitCounts
     _verdicts: tuple[str, ...]
-    _facts: tuple[tuple[str, str], ...]
+    _metric: Metric
+    _method: Method
+    _rules: Rules
 
     def pair(self, a: object, b: object) -> Pair:
         """The verdict on the value `a` against `b`. A name such as 'C=0.1' will do too."""
@@ -218,8 +246,3 @@ class ValidationCurve(Result):
         name = f"{self.parameter}={value!r}"
         equal = (other for other, tried in names.items() if tried == value)
         return name if name in names else next(equal, name)
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.curves.view import validation_blocks
-
-        return validation_blocks(self)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction
-from nofluke.diagnosis.study import Study
+from nofluke.core.rows import Rows
 from nofluke.errors import InputError
-from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.run import FitCounts, Fits, run_fits
+from nofluke.experiment.experiment import Experiment
+from nofluke.experiment.run import Run
 from nofluke.splitting.plan import Split, generator
 from nofluke.stats.arrays import Floats, Ints
 
@@ -23,28 +24,26 @@ _STREAM = 61
 
 @dataclass(frozen=True, eq=False)
 class SubsetFits:
-    """`records[model][size][split]`, at the mean training `sizes`. `whole` is the last size."""
+    """`predictions[model][size][split]`, at the mean training `sizes`.
+
+    `whole` is the run on all the training rows, which is the last size. Its counts are of all fits.
+    """
 
     sizes: Floats
-    records: Mapping[str, Sequence[Sequence[Prediction]]]
-    whole: Fits
+    predictions: Mapping[str, Sequence[Sequence[Prediction]]]
+    whole: Run
 
 
-def fit_subsets(study: Study, shares: Sequence[float] | None = None) -> SubsetFits:
+def fit_subsets(experiment: Experiment, shares: Sequence[float] | None = None) -> SubsetFits:
     """A model that fails on all the rows is left out; a size at which one fails is left out."""
-    splits, probes = study.plan.splits, study.metric.probes
-    by_size = _subsets(study, shares)
-
-    def fit(names: Sequence[str], chosen: Sequence[Split]) -> Fits:
-        models = {name: study.models[name] for name in names}
-        return run_fits(models, study.data, chosen, study.execution, training=True, probes=probes)
-
-    whole = fit(list(study.models), splits)
-    if not whole.records:
+    plan, by_size = experiment.plan, _subsets(experiment, shares)
+    whole, count = experiment.run(training=True), len(plan.splits)
+    if not whole.predictions:
         whole.require_all()
-    counts, notes = FitCounts(), list[str]()
+    experiment, counts, notices = experiment.only(list(whole.predictions)), whole.counts, []
     while True:
-        smaller = fit(list(whole.records), [split for size in by_size for split in size])
+        subsets = replace(plan, splits=tuple(split for size in by_size for split in size))
+        smaller = replace(experiment, plan=subsets).run(training=True)
         counts += smaller.counts
         if not smaller.failures:
             break
@@ -55,27 +54,29 @@ def fit_subsets(study: Study, shares: Sequence[float] | None = None) -> SubsetFi
                 f"A learning curve needs {_FEWEST_SIZES} sizes, but {name!r} failed on subsets of "
                 f"{rows:,} rows or more: {message}"
             )
-        notes = [f"Left out sizes up to {rows:,} rows, where {name} failed: {message}"]
-    records = {
+        sentence = f"Left out sizes up to {rows:,} rows, where {name} failed: {message}"
+        notices = [Notice("sizes_left_out", sentence)]
+    predictions = {
         name: [
-            *(folds[start : start + len(splits)] for start in range(0, len(folds), len(splits))),
-            whole.records[name],
+            *(folds[start : start + count] for start in range(0, len(folds), count)),
+            whole.predictions[name],
         ]
-        for name, folds in smaller.records.items()
+        for name, folds in smaller.predictions.items()
     }
     # Fits on a sliver of the rows often warn. That says nothing about the model itself.
-    whole = replace(whole, counts=whole.counts + counts, warnings=(*whole.warnings, *notes))
-    return SubsetFits(np.array([_mean_size(size) for size in (*by_size, splits)]), records, whole)
+    whole = replace(whole, counts=counts, notices=(*whole.notices, *notices))
+    sizes = np.array([_mean_size(size) for size in (*by_size, plan.splits)])
+    return SubsetFits(sizes, predictions, whole)
 
 
 def _mean_size(splits: Sequence[Split]) -> float:
     return float(np.mean([len(split.train) for split in splits]))
 
 
-def _subsets(study: Study, shares: Sequence[float] | None) -> list[list[Split]]:
+def _subsets(experiment: Experiment, shares: Sequence[float] | None) -> list[list[Split]]:
     """The splits at each size short of the whole, smallest first."""
-    data, splits = study.data, study.plan.splits
-    least = max(_FEWEST_ROWS, _FEWEST_OF_A_CLASS * len(data.target.classes))
+    rows, splits = experiment.rows, experiment.plan.splits
+    least = max(_FEWEST_ROWS, _FEWEST_OF_A_CLASS * len(rows.target.classes))
     fewest = min(len(split.train) for split in splits)
     if shares is None:
         shares = np.geomspace(max(_SMALLEST_SHARE, least / fewest), 1, _SIZES).tolist()
@@ -87,7 +88,7 @@ def _subsets(study: Study, shares: Sequence[float] | None) -> list[list[Split]]:
             f"but {fewest:,} training rows give {len(kept) + 1}. Give more rows or more sizes."
         )
     orders = [
-        _order(data, split.train, generator(study.seed, _STREAM, number))
+        _order(rows, split.train, generator(experiment.plan.random_state, _STREAM, number))
         for number, split in enumerate(splits)
     ]
     return [
@@ -99,14 +100,14 @@ def _subsets(study: Study, shares: Sequence[float] | None) -> list[list[Split]]:
     ]
 
 
-def _order(data: Dataset, train: Ints, rng: np.random.Generator) -> Ints:
+def _order(rows: Rows, train: Ints, rng: np.random.Generator) -> Ints:
     """The order in which rows join: latest first, group by group, or evenly over the classes."""
-    classes = np.zeros(len(train)) if data.target.is_regression else data.target.values[train]
+    classes = np.zeros(len(train)) if rows.target.is_regression else rows.target.values[train]
     order = rng.permutation(len(train))
-    if data.time is not None:
-        turn = -data.time[train][order]
-    elif data.groups is not None:
-        turn = rng.permutation(int(data.groups.max()) + 1)[data.groups[train]][order]
+    if rows.time is not None:
+        turn = -rows.time[train][order]
+    elif rows.groups is not None:
+        turn = rng.permutation(int(rows.groups.max()) + 1)[rows.groups[train]][order]
     else:
         rank, size = _rank_in_class(classes[order])
         turn = (rank + 0.5) / size

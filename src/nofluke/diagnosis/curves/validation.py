@@ -7,14 +7,14 @@ from typing import Any
 
 from sklearn.base import clone
 
-from nofluke.diagnosis.curves import answer
+from nofluke.diagnosis.curves import answer, view
 from nofluke.diagnosis.curves.points import ValuePoint, point
+from nofluke.diagnosis.curves.repeats import curve_repeats
 from nofluke.diagnosis.curves.result import ValidationCurve
-from nofluke.diagnosis.study import begin, is_several
 from nofluke.errors import InputError, listing, unknown_name
-from nofluke.fitting.models import Estimator
-from nofluke.fitting.run import Execution, StorePath, run_fits
-from nofluke.inference.evaluation import evaluate
+from nofluke.experiment.experiment import Experiment
+from nofluke.fitting.execution import Execution, StorePath
+from nofluke.fitting.models import Estimator, is_several
 from nofluke.inference.verdicts import Rules, find_pair
 from nofluke.metrics.metric import Scoring
 from nofluke.splitting.choice import CrossValidation
@@ -64,10 +64,21 @@ def validation_curve(
     Returns
     -------
     ValidationCurve
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_diabetes
+    >>> from sklearn.linear_model import Ridge
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> curve = nofluke.validation_curve(
+    ...     Ridge(), X, y, parameter="alpha", values=[0.1, 9], n_jobs=1
+    ... )
+    >>> curve.contenders
+    (0.1,)
     """
-    rules = Rules(alpha, margin, correction)
     path, settings = _path(model, parameter), _settings(parameter, values)
-    study = begin(
+    experiment = Experiment.of(
         {name: clone(model).set_params(**{path: value}) for name, value in settings.items()},
         X,
         y,
@@ -78,35 +89,40 @@ def validation_curve(
         time=time,
         gap=gap,
         pos_label=pos_label,
-        alpha=alpha,
         random_state=random_state,
+        rules=Rules(alpha, margin, correction),
+        default_repeats=curve_repeats,
         execution=Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress),
     )
-    models, data, plan, metric = study.models, study.data, study.plan, study.metric
-    fits = run_fits(models, data, plan.splits, study.execution, training=True, probes=metric.probes)
-    evaluation = evaluate(models, data, plan, fits, metric)
+    run = experiment.run(training=True)
+    evaluation = experiment.evaluate(run)
     scores = evaluation.scores
     best = max(scores, key=lambda name: scores[name].mean)
-    pairs = evaluation.pairs(itertools.combinations(scores, 2), rules)
+    pairs = evaluation.pairs(itertools.combinations(scores, 2))
     verdicts = {n: "best" if n == best else find_pair(pairs, n, best).verdict for n in scores}
     curve = ValidationCurve(
         answer="",
         parameter=parameter,
-        rows=data.rows,
-        scoring=metric.name,
-        positive=data.target.positive_label,
+        rows=len(run.rows),
+        scoring=experiment.metric.name,
+        positive=evaluation.positive,
         points=tuple(
-            ValuePoint(value=settings[name], **vars(point(study, scores[name], fits.records[name])))
+            ValuePoint(
+                value=settings[name], **vars(point(evaluation, scores[name], run.predictions[name]))
+            )
             for name in scores
         ),
         best=settings[best],
         contenders=tuple(settings[name] for name in scores if verdicts[name] != "worse"),
         pairs=pairs,
         alpha=alpha,
-        fits=fits.counts,
-        warnings=evaluation.warnings,
+        fits=run.counts,
+        warnings=evaluation.warnings(pairs),
         _verdicts=tuple(verdicts.values()),
-        _facts=(*study.facts, ("Verdicts", rules.describe(len(pairs)))),
+        _metric=experiment.metric,
+        _method=evaluation.method,
+        _rules=experiment.rules,
+        _view=view.validation_blocks,
     )
     return replace(curve, answer=answer.validation_answer(curve))._warn()
 

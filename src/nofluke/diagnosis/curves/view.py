@@ -9,7 +9,8 @@ import numpy as np
 from nofluke.diagnosis.curves import answer
 from nofluke.diagnosis.curves.points import Point
 from nofluke.diagnosis.curves.result import LearningCurve, LearningCurves, ValidationCurve
-from nofluke.report.blocks import Answer, Block, Cell, Chart, Facts, Grid, Text, Warnings
+from nofluke.experiment.method import method_facts
+from nofluke.report.blocks import Answer, Block, Cell, Chart, Grid, Text, Warnings
 from nofluke.report.cells import interval_header, number, span
 from nofluke.report.palette import BLUE, GREEN, ORANGE, SERIES
 from nofluke.report.plots import draw_band, short_label
@@ -27,8 +28,14 @@ def curve_blocks(curve: LearningCurve) -> list[Block]:
         Text(answer.fit_sentence(curve)),
         *evidence(curve),
         Warnings(curve.warnings),
-        Facts("Method", curve._facts, detail=True),
+        method_facts(curve._method, *setting(curve)),
     ]
+
+
+def setting(curve: LearningCurve | ValidationCurve) -> list[tuple[str, str]]:
+    """Lines for the account of the method."""
+    facts = [("Rows", f"{curve.rows:,}"), ("Metric", curve._metric.description)]
+    return facts if curve.positive is None else [*facts, ("Positive class", str(curve.positive))]
 
 
 def evidence(curve: LearningCurve, *, detail: bool = False) -> list[Block]:
@@ -62,7 +69,7 @@ def curves_blocks(result: LearningCurves) -> list[Block]:
         *overview(result),
         *(block for curve in result.curves for block in evidence(curve, detail=True)),
         Warnings(result.warnings),
-        Facts("Method", result.curves[0]._facts, detail=True),
+        method_facts(result.curves[0]._method, *setting(result.curves[0])),
     ]
 
 
@@ -110,7 +117,9 @@ def validation_blocks(curve: ValidationCurve) -> list[Block]:
             caption="Both lines low: too simple. Training far above held out: too flexible.",
         ),
         Warnings(curve.warnings),
-        Facts("Method", curve._facts, detail=True),
+        method_facts(
+            curve._method, *setting(curve), ("Verdicts", curve._rules.describe(len(curve.pairs)))
+        ),
     ]
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 import polars as pl
 
-from nofluke.diagnosis.inputs import reversed_scores
-from nofluke.diagnosis.mistakes.result import Mistake, Mistakes, Source
+from nofluke.core.columns import require_length
+from nofluke.core.notice import sentences
+from nofluke.diagnosis.held_out import HeldOut, read_held_out
+from nofluke.diagnosis.mistakes import view
+from nofluke.diagnosis.mistakes.result import Mistake, Mistakes
+from nofluke.diagnosis.mistakes.source import MistakeSource
 from nofluke.diagnosis.mistakes.suspects import suspect_labels
-from nofluke.diagnosis.predictions import Predictions, read_predictions
-from nofluke.errors import InputError
 from nofluke.report.cells import count
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.tables.frames import as_frame
@@ -36,11 +38,11 @@ def find_mistakes(
     y, predicted : array-like
         The true values, and held-out predictions of them.
     scores : array-like, optional
-        Probabilities or decision values: a column a class, or one for the positive class.
+        Probabilities or decision values: as in `assess`.
         Without them, wrong classes cannot be ranked and no label is suspected.
     task : {"auto", "classification", "regression"}
     pos_label : label, optional
-        The class that a single column of scores is for. By default the rarer one.
+        The class that a single column of scores is for. By default, as in `assess`.
     groups, time : array-like, optional
         As in `compare`. A tally of these mistakes allows for them.
     random_state : int
@@ -49,23 +51,27 @@ def find_mistakes(
     Returns
     -------
     Mistakes
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> homes = {"rooms": [2, 3, 4, 5]}
+    >>> found = nofluke.find_mistakes(homes, [1.5, 2.0, 9.5, 4.0], [1.5, 2.5, 3.0, 4.0])
+    >>> found.count, found.worst[0].row
+    (2, 2)
     """
-    held_out = read_predictions(y, predicted, scores, task, pos_label, groups, time)
-    frame, rows = as_frame(X), len(held_out.predicted)
-    if frame.height != rows:
-        raise InputError(f"X has {frame.height:,} rows but y has {rows:,}. Give one value a row.")
-    found = rank_mistakes(frame, np.arange(rows), held_out, random_state)
-    if held_out.scores is not None and (positive := held_out.target.positive) is not None:
-        found = found._with_warnings(reversed_scores(held_out.target, held_out.scores[:, positive]))
-    return found._warn()
+    held_out = read_held_out(y, predicted, scores, task, pos_label, groups, time)
+    frame = as_frame(X)
+    require_length("y", held_out.rows.given, "X", frame.height)
+    return rank_mistakes(held_out.rows.select(frame), held_out, random_state)._warn()
 
 
 def rank_mistakes(
-    frame: pl.DataFrame, given: Ints, held_out: Predictions, seed: int, numbers: Ints | None = None
+    frame: pl.DataFrame, held_out: HeldOut, seed: int, numbers: Ints | None = None
 ) -> Mistakes:
-    """`given` holds each prediction's position in `frame`, and `numbers` each row's name there."""
+    """`frame` has a row a prediction. Rows go by their `numbers`, or else by their positions."""
     target, severity, suspects = held_out.target, _severity(held_out), suspect_labels(held_out)
-    numbers = given if numbers is None else numbers[given]
+    numbers = held_out.rows.positions if numbers is None else numbers
     wrong = np.flatnonzero(held_out.losses)
     # Without scores all tie, and the file's order would bias the first hundred.
     wrong = np.random.default_rng(seed).permutation(wrong)
@@ -81,18 +87,19 @@ def rank_mistakes(
         )
         for row in order[:_LISTED]
     )
-    rows = frame[given] if frame.width else frame
     return Mistakes(
         answer=_answer(held_out, len(order), int(suspects.sum())),
-        rows=len(given),
+        rows=len(held_out.rows),
         count=len(order),
         worst=worst,
         suspects=tuple(numbers[order[suspects[order]]].tolist()),
-        _source=Source(rows, numbers, held_out, severity, suspects, order, seed, given, len(frame)),
+        warnings=sentences(held_out.rows.notices),
+        _source=MistakeSource(frame, numbers, held_out, severity, suspects, order, seed),
+        _view=view.mistakes_blocks,
     )
 
 
-def _severity(held_out: Predictions) -> Floats:
+def _severity(held_out: HeldOut) -> Floats:
     """The lead of the predicted class over the true one."""
     if held_out.target.is_regression:
         return held_out.losses
@@ -103,7 +110,7 @@ def _severity(held_out: Predictions) -> Floats:
     return np.asarray(said - true)
 
 
-def _answer(held_out: Predictions, mistakes: int, suspects: int) -> str:
+def _answer(held_out: HeldOut, mistakes: int, suspects: int) -> str:
     losses = held_out.losses
     if not mistakes:
         return f"There are no mistakes in {count(len(losses), 'row')}."

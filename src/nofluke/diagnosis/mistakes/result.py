@@ -4,13 +4,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import polars as pl
-
 from nofluke.core.target import Label
-from nofluke.diagnosis.predictions import Predictions
-from nofluke.report.blocks import Block
+from nofluke.diagnosis.mistakes.sheet import write_sheet
+from nofluke.diagnosis.mistakes.source import MistakeSource
 from nofluke.report.result import Result
-from nofluke.stats.arrays import Bools, Floats, Interval, Ints
+from nofluke.stats.arrays import Interval
 
 
 @dataclass(frozen=True)
@@ -24,26 +22,20 @@ class Mistake:
     suspect_label: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
-    """The original rows and all that is known of each. `order` holds the mistakes, worst first."""
-
-    frame: pl.DataFrame
-    numbers: Ints
-    held_out: Predictions
-    severity: Floats
-    suspects: Bools
-    order: Ints
-    seed: int
-    given: Ints
-    given_rows: int
-
-
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Mistakes(Result):
-    """The `count` mistakes among `rows` rows, with the `worst` listed.
+    """A model's mistakes, worst first.
 
-    `suspects` are the rows whose label is likely to be wrong, likeliest first.
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    rows, count
+        The rows used, and the mistakes among them.
+    worst
+        Up to 20 mistakes, each with its row, the true and the predicted value, and its severity.
+    suspects
+        The rows whose label is likely to be wrong, likeliest first.
     """
 
     _title = "The worst mistakes"
@@ -53,7 +45,7 @@ class Mistakes(Result):
     count: int
     worst: tuple[Mistake, ...]
     suspects: tuple[int, ...]
-    _source: Source
+    _source: MistakeSource
 
     def export(
         self,
@@ -77,14 +69,7 @@ class Mistakes(Result):
         tags : sequence of str
             The empty columns to add, each headed ``tag: NAME``.
         """
-        from nofluke.diagnosis.mistakes.sheet import write_sheet
-
         write_sheet(self._source, path, limit=limit, sample=sample, tags=tags, overwrite=overwrite)
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.mistakes.view import mistakes_blocks
-
-        return mistakes_blocks(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +92,19 @@ class TagCount:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Tally(Result):
-    """Tags by their share of the error, largest first. A mistake can have several."""
+    """Mistakes counted by tag. A mistake can have several tags.
+
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    tags
+        Each tag's count and share of the error, largest first.
+    count, untagged
+        The mistakes that were tallied, and how many of them have no tag.
+    alpha
+        As given.
+    """
 
     _title = "Mistakes by tag"
 
@@ -116,8 +113,3 @@ class Tally(Result):
     count: int
     untagged: int
     alpha: float
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.mistakes.view import tally_blocks
-
-        return tally_blocks(self)

@@ -2,16 +2,14 @@
 
 import io
 import math
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from nofluke.diagnosis.inputs import require_count
-from nofluke.diagnosis.mistakes.result import Source
-from nofluke.errors import InputError
-from nofluke.files import check_writable, write_atomically
+from nofluke.diagnosis.mistakes.source import MistakeSource
+from nofluke.errors import InputError, require_count
+from nofluke.files import PathLike, check_writable, write_atomically
 from nofluke.report.spreadsheet import csv_text
 
 TAG_PREFIX = "tag:"
@@ -19,8 +17,6 @@ WEIGHT = "share of all error"
 _EXACT_IN_EXCEL = 10**15
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
 _WIDEST = 80
-
-PathLike = str | os.PathLike[str]
 
 
 def check_sheet_path(path: PathLike, inputs: Iterable[PathLike] = (), *, overwrite: bool) -> None:
@@ -35,7 +31,7 @@ def check_sheet_path(path: PathLike, inputs: Iterable[PathLike] = (), *, overwri
 
 
 def write_sheet(
-    source: Source,
+    source: MistakeSource,
     path: PathLike,
     *,
     limit: int | None,
@@ -52,7 +48,7 @@ def write_sheet(
     write_atomically(path, csv_text(rows) if is_text else _workbook(rows))
 
 
-def _rows(source: Source, chosen: list[int], tags: Sequence[str]) -> list[list[object]]:
+def _rows(source: MistakeSource, chosen: list[int], tags: Sequence[str]) -> list[list[object]]:
     held_out, losses = source.held_out, source.held_out.losses
     show = float if held_out.target.is_regression else held_out.target.label
     columns: dict[str, list[object]] = {

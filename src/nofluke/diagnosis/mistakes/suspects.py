@@ -1,20 +1,20 @@
 """Which mistakes look more like a wrong label than a wrong prediction?"""
 
 import numpy as np
-from scipy import stats
 
-from nofluke.diagnosis.predictions import Predictions
+from nofluke.diagnosis.held_out import HeldOut
 from nofluke.stats.arrays import Bools, Floats
+from nofluke.stats.auc import auc
 
 # Where classes overlap, a row on the wrong side is just a hard row.
-_LEAST_SEPARATION = 0.85
+_LEAST_AUC = 0.85
 _FEWEST_OF_A_CLASS = 10
 _FAR_OUT = 10.0
 _ROWS_A_BAND = 100
 _MOST_BANDS = 10
 
 
-def suspect_labels(held_out: Predictions) -> Bools:
+def suspect_labels(held_out: HeldOut) -> Bools:
     if held_out.target.is_regression:
         return _far_out(held_out.target.values - held_out.predicted, held_out.predicted)
     suspects = np.zeros(len(held_out.predicted), dtype=bool)
@@ -25,15 +25,10 @@ def suspect_labels(held_out: Predictions) -> Bools:
         own = truth == code
         if min(own.sum(), (~own).sum()) < _FEWEST_OF_A_CLASS:
             continue
-        if _separation(own, scores) >= _LEAST_SEPARATION:
+        if auc(own, scores) >= _LEAST_AUC:
             # It looks more like this class than half of the class's own rows do.
             suspects |= ~own & (held_out.predicted == code) & (scores >= np.median(scores[own]))
     return suspects
-
-
-def _separation(own: Bools, scores: Floats) -> float:
-    """The ROC AUC, from the mean rank."""
-    return float((stats.rankdata(scores)[own].mean() - (own.sum() + 1) / 2) / (~own).sum())
 
 
 def _far_out(residuals: Floats, predicted: Floats) -> Bools:

@@ -10,8 +10,8 @@ import numpy as np
 
 from nofluke.stats.arrays import Bools
 
-Rule = str | Callable[[dict[str, Any]], object] | Iterable[object]
-Rules = Mapping[str, Rule] | Sequence[str] | str
+TagRule = str | Callable[[dict[str, Any]], object] | Iterable[object]
+TagRules = Mapping[str, TagRule] | Sequence[str] | str
 
 _SEPARATORS = re.compile(r"[,;\n，；、]")
 _TICKS = {"x", "y", "yes", "true", "1", "1.0", "✓", "✔"}
@@ -27,7 +27,7 @@ def tag_rows(family: str, cells: Sequence[object], *, typed: bool) -> dict[str, 
     by_row = [_tags(cell, typed) for cell in cells]
     used = {tag.casefold() for tags in by_row for tag in tags}
     if used <= _TICKS | _BLANKS:
-        by_row = [[family] * any(tag.casefold() in _TICKS for tag in tags) for tags in by_row]
+        by_row = [[family] if _TICKS & {tag.casefold() for tag in tags} else [] for tags in by_row]
     masks: dict[str, Bools] = {}
     spellings: dict[str, str] = {}
     for row, tags in enumerate(by_row):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from nofluke.diagnosis.dependence import Dependence
-from nofluke.diagnosis.inputs import finite_numbers
+from nofluke.core.columns import finite_numbers
+from nofluke.core.dependence import Dependence
 from nofluke.diagnosis.mistakes import view
 from nofluke.diagnosis.mistakes.result import Mistakes, TagCount, Tally
 from nofluke.diagnosis.mistakes.sheet import TAG_PREFIX, WEIGHT
-from nofluke.diagnosis.mistakes.tags import Rule, Rules, near_spellings, tag_rows
+from nofluke.diagnosis.mistakes.tags import TagRule, TagRules, near_spellings, tag_rows
 from nofluke.errors import InputError, require_share, unknown_name
 from nofluke.inference.means import share_of
 from nofluke.stats.arrays import Bools, Floats, Ints
@@ -27,7 +27,7 @@ _UNTAGGED_TAIL = 5
 
 
 @dataclass(frozen=True, eq=False)
-class _Rows:
+class _Taggable:
     """Rows to tag. `weights` are their shares of all error: 0 if right, None if unknown."""
 
     names: Sequence[str]
@@ -41,7 +41,7 @@ class _Rows:
 
 def tally_mistakes(
     mistakes: object,
-    tags: Rules | None = None,
+    tags: TagRules | None = None,
     *,
     groups: object = None,
     time: object = None,
@@ -65,6 +65,14 @@ def tally_mistakes(
     Returns
     -------
     Tally
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> sheet = {"tag: kind": ["phishing", "phishing", "pharma", "phishing"]}
+    >>> top = nofluke.tally_mistakes(sheet).tags[0]
+    >>> top.tag, top.share
+    ('phishing', 0.75)
     """
     require_share("alpha", alpha)
     rows = _rows(read_table(mistakes) if isinstance(mistakes, str | os.PathLike) else mistakes)
@@ -76,11 +84,11 @@ def tally_mistakes(
     if groups is not None or time is not None:
         groups, time = (None if part is None else _values(rows, part) for part in (groups, time))
         dependence = Dependence.of(len(wrong), groups, time)
-    units = dependence.take(wrong).units
+    clusters = dependence.take(wrong).clusters
     masks, warnings = _masks(rows, _rules(rows, tags), wrong)
     counts = []
     for (family, tag), mask in masks.items():
-        share = share_of(mask[wrong], units, alpha, weights[wrong])
+        share = share_of(mask[wrong], clusters, alpha, weights[wrong])
         counts.append(
             TagCount(
                 family=family,
@@ -108,7 +116,7 @@ def tally_mistakes(
         one.tag
         for one, mask in zip(counts[1:], ordered[1:], strict=True)
         if one.family == counts[0].family or one.family == one.tag
-        if not _leads(ordered[0], mask, weights[wrong], units, alpha)
+        if not _leads(ordered[0], mask, weights[wrong], clusters, alpha)
     ]
     return Tally(
         answer=view.tally_answer(counts[0], rivals, int(wrong.sum()), weighted, among),
@@ -117,6 +125,7 @@ def tally_mistakes(
         untagged=int((~tagged).sum()),
         alpha=alpha,
         warnings=tuple(warnings),
+        _view=view.tally_blocks,
     )._warn()
 
 
@@ -125,26 +134,26 @@ def _unfinished(tagged: Bools) -> str:
     untagged, tail = int((~tagged).sum()), int(tagged[::-1].argmax())
     text = f"{untagged:,} of {len(tagged):,} mistakes have no tag"
     if tail >= _UNTAGGED_TAIL:
-        return f"{text} ({'among them ' * (tail < untagged)}the last {tail:,})"
+        return f"{text} ({'among them ' if tail < untagged else ''}the last {tail:,})"
     return text if untagged >= _MUCH_UNTAGGED * len(tagged) else ""
 
 
-def _leads(one: Bools, other: Bools, weights: Floats, units: Ints | None, alpha: float) -> bool:
+def _leads(one: Bools, other: Bools, weights: Floats, clusters: Ints | None, alpha: float) -> bool:
     """A sign test: among the mistakes with just one of two tags, is it mostly the first?"""
     differ = one != other
     if not differ.any():
         return False
-    inside = None if units is None else units[differ]
+    inside = None if clusters is None else clusters[differ]
     return share_of(one[differ], inside, alpha, weights[differ]).ci[0] > 0.5
 
 
-def _rows(mistakes: object) -> _Rows:
+def _rows(mistakes: object) -> _Taggable:
     if isinstance(mistakes, Mistakes):
         source = mistakes._source
         losses, frame = source.held_out.losses, source.frame
-        weights, dependence = losses / (losses.sum() or 1), source.held_out.dependence
-        kept = (source.given, source.given_rows)
-        return _Rows(frame.columns, _getter(frame), weights, dependence, *kept, is_sheet=False)
+        weights, dependence = losses / (losses.sum() or 1), source.held_out.rows.dependence
+        kept = (source.held_out.rows.positions, source.held_out.rows.given)
+        return _Taggable(frame.columns, _getter(frame), weights, dependence, *kept, is_sheet=False)
     column: Callable[[str], pl.Series]
     if isinstance(mistakes, Table):
         names, column, size = list(mistakes.columns), mistakes.labels, len(mistakes)
@@ -153,13 +162,13 @@ def _rows(mistakes: object) -> _Rows:
         names, column, size = frame.columns, _getter(frame), frame.height
     shares = None
     if heading := next((name for name in names if name.casefold() == WEIGHT), None):
-        shares = finite_numbers(column(heading), f"The column {WEIGHT!r}", size)
+        shares = finite_numbers(column(heading), f"The column {WEIGHT!r}")
         if shares.min(initial=0) < 0 or shares.sum() > 1.01:
             raise InputError(
                 f"The column {WEIGHT!r} must hold shares that add up to at most 1. Tally one "
                 "exported sheet at a time, or delete that column."
             )
-    return _Rows(names, column, shares, Dependence(), np.arange(size), size)
+    return _Taggable(names, column, shares, Dependence(), np.arange(size), size)
 
 
 def _getter(frame: pl.DataFrame) -> Callable[[str], pl.Series]:
@@ -171,7 +180,7 @@ def _getter(frame: pl.DataFrame) -> Callable[[str], pl.Series]:
     return column
 
 
-def _rules(rows: _Rows, tags: Rules | None) -> Mapping[str, Rule]:
+def _rules(rows: _Taggable, tags: TagRules | None) -> Mapping[str, TagRule]:
     if isinstance(tags, Mapping):
         return tags
     if tags is None:
@@ -193,7 +202,7 @@ def _family(column: str) -> str:
     return (column[len(TAG_PREFIX) :].strip() or "tag") if is_tag else column
 
 
-def _values(rows: _Rows, rule: object) -> list[object]:
+def _values(rows: _Taggable, rule: object) -> list[object]:
     if isinstance(rule, str):
         return rows.column(rule).to_list()
     if callable(rule):
@@ -207,7 +216,7 @@ def _values(rows: _Rows, rule: object) -> list[object]:
 
 
 def _masks(
-    rows: _Rows, rules: Mapping[str, Rule], wrong: Bools
+    rows: _Taggable, rules: Mapping[str, TagRule], wrong: Bools
 ) -> tuple[dict[tuple[str, str], Bools], list[str]]:
     masks: dict[tuple[str, str], Bools] = {}
     warnings = []

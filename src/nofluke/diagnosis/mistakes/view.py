@@ -30,10 +30,10 @@ def worst_grid(result: Mistakes, *, detail: bool = False) -> list[Block]:
     rows: list[list[Cell]] = []
     for mistake, position in zip(result.worst[:_SHOWN_MISTAKES], source.order, strict=False):
         rows.append([str(mistake.row), show(mistake.actual), show(mistake.predicted)])
-        rows[-1] += [number(mistake.severity), "yes" * mistake.suspect_label]
+        rows[-1] += [number(mistake.severity), "yes" if mistake.suspect_label else ""]
         if text is not None:
             cell = text[int(position)] or ""
-            rows[-1].append(cell[:_EXCERPT] + "…" * (len(cell) > _EXCERPT))
+            rows[-1].append(f"{cell[:_EXCERPT]}…" if len(cell) > _EXCERPT else cell)
     columns = ["Row", "Actual", "Predicted", "Severity", "Suspect"]
     meaning = "the absolute error" if amounts else "the wrong class's lead in score"
     note = f"Severity is {meaning}. Suspect marks a label that may itself be wrong."
@@ -48,14 +48,15 @@ def _name(tag: TagCount) -> str:
 def among_tagged(top: TagCount, tagged: int, share: float, weighted: bool) -> str:
     return (
         f"Of the {tagged:,} tagged, {_name(top)!r} has {top.count:,} "
-        f"({share:.0%}{' of their error' * weighted})."
+        f"({share:.0%}{' of their error' if weighted else ''})."
     )
 
 
 def tally_answer(
     top: TagCount, rivals: Sequence[str], mistakes: int, weighted: bool, among: str
 ) -> str:
-    part = f"{top.share:.0%}{' of their error' * weighted}, {top.ci[0]:.0%} to {top.ci[1]:.0%}"
+    share = f"{top.share:.0%} of their error" if weighted else f"{top.share:.0%}"
+    part = f"{share}, {top.ci[0]:.0%} to {top.ci[1]:.0%}"
     parts = [
         f"Work on {_name(top)!r} first: {top.count:,} of {count(mistakes, 'mistake')} ({part})."
     ]
@@ -66,8 +67,8 @@ def tally_answer(
     if top.share_of_rows >= top.ci[0]:
         parts.append(f"It is common among all rows too ({top.share_of_rows:.0%}).")
     if rivals:
-        named = [repr(tag) for tag in rivals[:3]] + [f"{len(rivals) - 3} more"] * (len(rivals) > 3)
-        parts.append(f"Its lead over {joined(named)} could be chance.")
+        named = [repr(tag) for tag in rivals]
+        parts.append(f"Its lead over {joined(named, 4)} could be chance.")
     return " ".join(parts)
 
 

@@ -5,18 +5,18 @@ import math
 import numpy as np
 import polars as pl
 
-from nofluke.diagnosis.dependence import Dependence
-from nofluke.diagnosis.inputs import finite_numbers, require_count
+from nofluke.core.columns import as_column, finite_numbers, require_length
+from nofluke.core.dependence import Dependence
 from nofluke.diagnosis.slices import view
 from nofluke.diagnosis.slices.conditions import facets_of
 from nofluke.diagnosis.slices.result import Slice, Slices
 from nofluke.diagnosis.slices.search import Finding, Search
-from nofluke.errors import InputError, require_share
+from nofluke.errors import InputError, require_count, require_share
 from nofluke.inference.means import mean_of, share_of
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.tables.frames import as_frame
 
-_FEW_UNITS = 10
+_FEW_CLUSTERS = 10
 
 
 def find_slices(
@@ -53,6 +53,14 @@ def find_slices(
     Returns
     -------
     Slices
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> table = {"region": ["north", "south", "east", "west"] * 50}
+    >>> wrong = [region == "east" for region in table["region"]]
+    >>> nofluke.find_slices(table, wrong).slices[0].rule
+    'region = east'
     """
     require_share("alpha", alpha)
     require_count("min_rows", min_rows)
@@ -60,7 +68,8 @@ def find_slices(
     frame = as_frame(X)
     if not frame.height:
         raise InputError("X has no rows or no columns. Give the table that the losses belong to.")
-    values = finite_numbers(losses, "losses", frame.height)
+    values = finite_numbers(as_column(losses, "losses"), "losses")
+    require_length("losses", len(values), "X", frame.height)
     dependence = Dependence.of(frame.height, groups, time)
     return search_slices(frame, values, dependence, alpha, min_rows, max_slices)._warn()
 
@@ -74,9 +83,9 @@ def search_slices(
     most: int = 5,
     loss_name: str = "mean loss",
 ) -> Slices:
-    units = dependence.units
+    clusters = dependence.clusters
     search = Search(facets_of(frame, min_rows), min_rows, alpha)
-    slices = _describe(search.run(losses, units, most), search, losses, units, alpha)
+    slices = _describe(search.run(losses, clusters, most), search, losses, clusters, alpha)
     name = view.ERROR_RATE if _are_mistakes(losses) else loss_name
     return Slices(
         answer=view.answer(slices, search.searched, name),
@@ -85,9 +94,10 @@ def search_slices(
         loss=float(losses.mean()),
         searched=search.searched,
         alpha=alpha,
-        warnings=tuple(_cautions(losses, units, search.searched, min_rows)),
+        warnings=tuple(_cautions(losses, clusters, search.searched, min_rows)),
         _loss_name=name,
-        _method=dependence.phrase,
+        _dependence=dependence,
+        _view=view.blocks,
     )
 
 
@@ -96,7 +106,7 @@ def _are_mistakes(losses: Floats) -> bool:
 
 
 def _describe(
-    findings: list[Finding], search: Search, losses: Floats, units: Ints | None, alpha: float
+    findings: list[Finding], search: Search, losses: Floats, clusters: Ints | None, alpha: float
 ) -> tuple[Slice, ...]:
     if not findings:
         return ()
@@ -105,7 +115,7 @@ def _describe(
     slices, counted = [], np.zeros(len(losses), dtype=bool)
     for finding in findings:
         mask, candidate = finding.mask, finding.candidate
-        inside = None if units is None else units[mask]
+        inside = None if clusters is None else clusters[mask]
         slices.append(
             Slice(
                 rule=search.rule(candidate),
@@ -126,11 +136,11 @@ def _describe(
     return tuple(slices)
 
 
-def _cautions(losses: Floats, units: Ints | None, searched: int, min_rows: int) -> list[str]:
+def _cautions(losses: Floats, clusters: Ints | None, searched: int, min_rows: int) -> list[str]:
     if not np.ptp(losses):
         return ["Every row has the same loss, so there is nothing to search for."]
     if not searched:
         return [f"No rule leaves {min_rows} rows on each side. Lower min_rows, or give more rows."]
-    if units is not None and (count := len(np.unique(units))) < _FEW_UNITS:
+    if clusters is not None and (count := len(np.unique(clusters))) < _FEW_CLUSTERS:
         return [f"With only {count} groups or periods, even a real slice is hard to confirm."]
     return []

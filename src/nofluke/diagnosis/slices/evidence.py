@@ -4,21 +4,22 @@ import numpy as np
 from scipy import special
 
 from nofluke.stats.arrays import Bools, Floats, Ints
+from nofluke.stats.clusters import effective_count
 
 _TILTS = np.geomspace(1e-4, 1e4, 240)
 _LEVELS = 500
 
 
-class Evidence:
-    """Evidence as minus the log of a one-sided p-value.
+class SliceTest:
+    """Gives evidence as minus the log of a one-sided p-value.
 
     A z-test is far too hopeful in the tail that a search reaches, since losses are skewed. So
     this uses the likelihood ratio of the losses' own distribution, exponentially tilted to the
     mean inside the slice and to the mean outside. For 0/1 losses that is the G-test.
     """
 
-    def __init__(self, losses: Floats, units: Ints | None = None) -> None:
-        self._losses, self._units = losses, units
+    def __init__(self, losses: Floats, clusters: Ints | None = None) -> None:
+        self._losses, self._clusters = losses, clusters
         self.rows, self._total = len(losses), float(losses.sum())
         values, counts = np.unique(losses, return_counts=True)
         self._worse = losses == values[-1] if len(values) == 2 else None
@@ -39,9 +40,9 @@ class Evidence:
         else:
             hits, errors = int(self._worse[mask].sum()), int(self._worse.sum())
             evidence = -_log_hypergeometric_tail(hits, size, errors, self.rows)
-        if self._units is None:
+        if self._clusters is None:
             return evidence
-        return _between_units(evidence, self._losses, mask, self._units)
+        return _between_clusters(evidence, self._losses, mask, self._clusters)
 
 
 def _thinned(values: Floats, counts: Ints) -> tuple[Floats, Floats]:
@@ -80,37 +81,33 @@ def _log_hypergeometric_tail(hits: int, size: int, errors: int, rows: int) -> fl
     return min(float(special.logsumexp(terms) - log_choose(rows, size)), 0.0)
 
 
-def _between_units(evidence: float, losses: Floats, mask: Bools, units: Ints) -> float:
-    """The weaker of two allowances for rows that share a unit; each fails where the other holds.
+def _between_clusters(evidence: float, losses: Floats, mask: Bools, clusters: Ints) -> float:
+    """The weaker of two allowances for rows that share a cluster; each fails where the other holds.
 
-    A cluster-robust t-test is fooled by a few units that happen to agree, and a design effect by
-    units that differ in the slice alone.
+    A cluster-robust t-test is fooled by a few clusters that happen to agree, and a design effect by
+    clusters that differ in the slice alone.
     """
-    inside, outside = np.bincount(units, mask), np.bincount(units, ~mask)
-    spans = min(_effective_count(inside), _effective_count(outside))
+    inside, outside = np.bincount(clusters, mask), np.bincount(clusters, ~mask)
+    spans = min(effective_count(inside), effective_count(outside))
     if spans < 2:
         return 0.0
     high, low = losses[mask].mean(), losses[~mask].mean()
-    pulls = np.where(mask, (losses - high) / mask.sum(), (low - losses) / (~mask).sum())
-    error = np.sqrt((np.bincount(units, pulls) ** 2).sum() * spans / (spans - 1))
+    influence = np.where(mask, (losses - high) / mask.sum(), (low - losses) / (~mask).sum())
+    error = np.sqrt((np.bincount(clusters, influence) ** 2).sum() * spans / (spans - 1))
     with np.errstate(divide="ignore", invalid="ignore"):
         robust = float(np.nan_to_num(-np.log(special.stdtr(spans - 1, (low - high) / error))))
     contrast = mask - mask.mean()
-    shared = (np.bincount(units, contrast) ** 2).sum() / (contrast**2).sum()
-    design_effect = max(1 + _intraclass_correlation(losses, units) * (shared - 1), 1.0)
+    shared = (np.bincount(clusters, contrast) ** 2).sum() / (contrast**2).sum()
+    design_effect = max(1 + _intraclass_correlation(losses, clusters) * (shared - 1), 1.0)
     deflated = special.ndtri_exp(-evidence) / np.sqrt(design_effect)
     return min(robust, -float(special.log_ndtr(deflated)))
 
 
-def _effective_count(sizes: Floats | Ints) -> float:
-    return float(sizes.sum() ** 2 / (sizes**2).sum())
-
-
-def _intraclass_correlation(losses: Floats, units: Ints) -> float:
+def _intraclass_correlation(losses: Floats, clusters: Ints) -> float:
     centred = losses - losses.mean()
-    sizes, squares = np.bincount(units), float(centred @ centred)
+    sizes, squares = np.bincount(clusters), float(centred @ centred)
     pairs = float(sizes @ (sizes - 1))
     if not pairs or not squares:
         return 0.0
-    products = float((np.bincount(units, centred) ** 2).sum()) - squares
+    products = float((np.bincount(clusters, centred) ** 2).sum()) - squares
     return min(max(products / pairs / (squares / len(losses)), 0.0), 1.0)

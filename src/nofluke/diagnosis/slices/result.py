@@ -1,9 +1,8 @@
 """What `find_slices` returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nofluke.report.blocks import Block
+from nofluke.core.dependence import Dependence
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Bools, Interval
 
@@ -42,7 +41,21 @@ class Slice:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Slices(Result):
-    """The slices that survive a correction for all `searched` rules, strongest evidence first."""
+    """The parts of a table where the loss is higher than chance allows.
+
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    slices
+        Those that survive the correction for the search, strongest evidence first.
+    searched
+        The number of rules that were searched.
+    rows, loss
+        The rows, and their mean loss.
+    alpha
+        As given.
+    """
 
     _title = "Where the errors gather"
 
@@ -53,9 +66,4 @@ class Slices(Result):
     searched: int
     alpha: float
     _loss_name: str
-    _method: str
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.slices.view import blocks
-
-        return blocks(self)
+    _dependence: Dependence

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from nofluke.diagnosis.slices.conditions import Facet
-from nofluke.diagnosis.slices.evidence import Evidence
+from nofluke.diagnosis.slices.evidence import SliceTest
 from nofluke.stats.arrays import Bools, Floats, Ints
 
 _MOST_PAIRED = 30
@@ -55,14 +55,14 @@ class Search:
         self._tables = {1: len(facets), 2: sum(1 for _ in self._pairs(range(len(facets))))}
         self.searched = 0
 
-    def run(self, losses: Floats, units: Ints | None, most: int) -> list[Finding]:
+    def run(self, losses: Floats, clusters: Ints | None, most: int) -> list[Finding]:
         """Each round sets aside the rows found so far, so a new slice needs errors of its own."""
         found: list[Finding] = []
         left = np.ones(len(losses), dtype=bool)
         for _ in range(2 * most):
             if len(found) == most or left.sum() < 2 * self._min_rows or not np.ptp(losses[left]):
                 break
-            best = self._strongest(left, losses[left], None if units is None else units[left])
+            best = self._strongest(left, losses[left], None if clusters is None else clusters[left])
             if best is None:
                 break
             mask = self.mask(best)
@@ -98,8 +98,8 @@ class Search:
         yield from itertools.combinations(among, 2)
         yield from ((i, i) for i in among if sparse.issparse(self._facets[i].bins))
 
-    def _strongest(self, left: Bools, losses: Floats, units: Ints | None) -> Candidate | None:
-        evidence = Evidence(losses, units)
+    def _strongest(self, left: Bools, losses: Floats, clusters: Ints | None) -> Candidate | None:
+        evidence = SliceTest(losses, clusters)
         facets = [dataclasses.replace(facet, bins=facet.bins[left]) for facet in self._facets]
         candidates, alone, searched = [], np.zeros(len(facets)), 0
         for index, facet in enumerate(facets):
@@ -121,7 +121,7 @@ class Search:
         return self._confirm(candidates, left, evidence)
 
     def _screen(
-        self, facets: tuple[int, ...], sizes: Floats, sums: Floats, evidence: Evidence
+        self, facets: tuple[int, ...], sizes: Floats, sums: Floats, evidence: SliceTest
     ) -> tuple[list[Candidate], int]:
         """The best few candidates of one table, and how many it has."""
         usable = np.flatnonzero(
@@ -140,7 +140,7 @@ class Search:
         return best, len(usable)
 
     def _confirm(
-        self, candidates: list[Candidate], left: Bools, evidence: Evidence
+        self, candidates: list[Candidate], left: Bools, evidence: SliceTest
     ) -> Candidate | None:
         best, bar = None, self._needed
         for candidate in sorted(candidates, key=lambda one: -one.strength)[:_MOST_CONFIRMED]:

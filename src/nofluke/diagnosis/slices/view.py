@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nofluke.core.dependence import Dependence
 from nofluke.diagnosis.slices.result import Slice, Slices
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Items, Number, Warnings
@@ -36,7 +37,10 @@ def answer(slices: Sequence[Slice], searched: int, name: str) -> str:
 def blocks(result: Slices) -> list[Block]:
     facts = [
         ("Rows", f"{result.rows:,}"),
-        ("Correction", f"weighted Bonferroni over {result.searched:,} rules, {result._method}"),
+        (
+            "Correction",
+            f"weighted Bonferroni over {result.searched:,} rules, {_allowance(result._dependence)}",
+        ),
     ]
     return [
         Answer(result.answer),
@@ -44,6 +48,12 @@ def blocks(result: Slices) -> list[Block]:
         Warnings(result.warnings),
         Facts("Method", facts, detail=True),
     ]
+
+
+def _allowance(dependence: Dependence) -> str:
+    if dependence.groups is not None:
+        return "allowing for groups"
+    return "taking rows as independent" if dependence.time is None else "allowing for time order"
 
 
 def evidence(result: Slices) -> list[Block]:

@@ -1,25 +1,26 @@
 """A scikit-learn classifier that predicts by a threshold."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import get_tags
+from sklearn.utils import assert_all_finite, column_or_1d, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from nofluke.core.prediction import pool
+from nofluke.core.dependence import Dependence
 from nofluke.core.target import describe_target
-from nofluke.diagnosis.dependence import Dependence
-from nofluke.diagnosis.thresholds.analysis import choose_threshold, two_classes
+from nofluke.diagnosis.thresholds.choice import choose_threshold, require_two_classes
 from nofluke.diagnosis.thresholds.goals import make_goal
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.errors import InputError, require_choice, require_share, unknown_name
-from nofluke.fitting.dataset import prepare
-from nofluke.fitting.run import Execution, run_fits
-from nofluke.splitting.choice import CrossValidation, make_plan
+from nofluke.experiment.experiment import Experiment
+from nofluke.fitting.execution import Execution
+from nofluke.fitting.inner_groups import passing_groups
+from nofluke.splitting.choice import CrossValidation
 from nofluke.stats.arrays import Floats
 
 _METHODS = ("predict_proba", "decision_function")
@@ -52,7 +53,20 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     positive_ : label
     choice_ : ThresholdChoice or None
         What tuning found, with the score to expect.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> model = nofluke.ThresholdClassifier(GaussianNB(), costs=(1, 10)).fit(X, y)
+    >>> model.positive_, model.threshold_ < 0.5
+    (0, True)
     """
+
+    # In `compare` and in scikit-learn's metadata routing, the groups reach the inner folds.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -87,14 +101,20 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, *, groups: object = None, time: object = None) -> Self:
         """Fit a copy of the estimator, after tuning the threshold if none is fixed."""
-        positive = two_classes(y, self.pos_label).positive_label
+        X, y = indexable(X, column_or_1d(y, warn=True))
+        assert_all_finite(y, input_name="y")
+        check_classification_targets(y)
+        target = describe_target(y, classify=True, pos_label=self.pos_label)
+        require_two_classes(target)
         self._method()
-        choice = None
+        # Fitting on all the rows comes first, so that the estimator itself refuses a bad X.
+        estimator, choice = clone(self.estimator), None
+        with passing_groups(estimator, Dependence.of(len(y), groups, None).groups) as arguments:
+            estimator.fit(X, y, **arguments)
         if self.threshold is None:
-            choice = self._tune(X, y, groups, time, positive)._warn()
-        threshold = self._fixed() if choice is None else choice.threshold
-        self.estimator_ = clone(self.estimator).fit(X, y)
-        self.choice_, self.threshold_, self.positive_ = choice, threshold, positive
+            choice = self._tune(X, y, groups, time, target.positive_label)._warn()
+        self.threshold_ = self._fixed() if choice is None else choice.threshold
+        self.estimator_, self.choice_, self.positive_ = estimator, choice, target.positive_label
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -130,6 +150,16 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     @property
     def n_features_in_(self) -> int:
         return int(self._model.n_features_in_)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        return np.asarray(self._model.feature_names_in_)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Set the container that the estimator's transformers give, as a Pipeline's method does."""
+        if hasattr(self.estimator, "set_output"):
+            self.estimator.set_output(transform=transform)
+        return self
 
     @property
     def _model(self) -> Any:
@@ -177,22 +207,29 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         require_share("alpha", self.alpha)
         limits = (self.min_precision, self.max_fpr, self.cautious, self.alpha)
         goal = make_goal(self.scoring, self.beta, self.costs, *limits)
-        data = prepare(X, y, groups=groups, time=time, pos_label=positive)
-        repeats = 1 if isinstance(self.cv, int | None) else None
-        plan = make_plan(data, self.cv, repeats=repeats, random_state=self.random_state)
-        models = {type(self.estimator).__name__: self.estimator}
-        fits = run_fits(models, data, plan.splits, Execution(n_jobs=1, progress=False))
-        (folds,) = fits.require_all().records.values()
-        held_out = pool(folds)
-        # A row that the splitter tests twice counts once.
-        held_out = held_out.take(np.unique(held_out.rows, return_index=True)[1])
-        table = held_out.probabilities if self._method() == _METHODS[0] else held_out.decisions
-        labels = data.target.labels[held_out.rows]
+        name = type(self.estimator).__name__
+        run = Experiment.of(
+            {name: self.estimator},
+            X,
+            y,
+            cv=self.cv,
+            groups=groups,
+            time=time,
+            pos_label=positive,
+            random_state=self.random_state,
+            default_repeats=lambda _: 1,
+            check_leakage=False,
+            execution=Execution(n_jobs=1, progress=False),
+        ).run()
+        held_out = run.require_all().out_of_fold(name)
+        are_probabilities = self._method() == "predict_proba"
+        scores = np.asarray(held_out.probabilities if are_probabilities else held_out.decisions)
         return choose_threshold(
-            describe_target(labels, classify=True, pos_label=positive),
-            np.asarray(table),
+            run.rows.take(held_out.rows),
+            scores[:, run.rows.target.positive],
             goal,
-            Dependence(data.groups, data.time).take(held_out.rows),
-            self.alpha,
-            self.random_state,
+            are_probabilities=are_probabilities,
+            alpha=self.alpha,
+            seed=self.random_state,
+            classifier=ThresholdClassifier,
         )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from nofluke.diagnosis import confusion
-from nofluke.diagnosis.confusion import Cells, Rate
+from nofluke.diagnosis.confusion import Counts, Rate
 from nofluke.errors import InputError, require_choice, require_share
 from nofluke.stats.arrays import Floats
 
@@ -48,10 +48,10 @@ class Limit:
         """Both limits cap the false positives: as a share of flagged rows, or of negatives."""
         return 1 - self.value if self.on_precision else self.value
 
-    def trials(self, cells: Cells) -> Floats:
+    def trials(self, cells: Counts) -> Floats:
         return cells.fp + (cells.tp if self.on_precision else cells.tn)
 
-    def excess(self, cells: Cells) -> Floats:
+    def excess(self, cells: Counts) -> Floats:
         """How far each threshold is beyond the limit: 0 where it meets it."""
         trials = self.trials(cells)
         share = np.where(trials > 0, cells.fp / np.maximum(trials, 1), np.inf)
@@ -71,7 +71,7 @@ class Goal:
     rate: Rate
     limit: Limit | None = None
 
-    def merit(self, cells: Cells) -> Floats:
+    def merit(self, cells: Counts) -> Floats:
         """The rate at each threshold; where none meets the limit, the nearest ones compete."""
         merit = np.nan_to_num(self.rate(cells))
         if self.limit is None:
@@ -127,6 +127,6 @@ def _is_positive(value: object) -> bool:
     return isinstance(value, Real) and 0 < float(value) < math.inf
 
 
-def _neg_cost(cells: Cells, costs: tuple[float, float]) -> Floats:
+def _neg_cost(cells: Counts, costs: tuple[float, float]) -> Floats:
     rows = cells.tp + cells.fp + cells.fn + cells.tn
     return -(costs[0] * cells.fp + costs[1] * cells.fn) / rows

@@ -1,18 +1,15 @@
 """What `tune_threshold` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
+from nofluke.core.dependence import Dependence
 from nofluke.core.estimate import Estimate
 from nofluke.core.target import Label
 from nofluke.diagnosis.thresholds.goals import Goal
-from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Floats, Interval
-
-if TYPE_CHECKING:
-    from nofluke.diagnosis.thresholds.classifier import ThresholdClassifier
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +24,26 @@ class Trace:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class ThresholdChoice(Result):
-    """Predict `positive` where the score is at least `threshold`.
+    """A decision threshold, and what to expect from it.
 
-    `score`, `precision`, `recall` and `false_positive_rate` are what to expect on new rows.
-    `apparent_score` is what the tuning rows show. `supported` is False when the data cannot
-    back the least precision or the most false-positive rate that was asked for.
+    Attributes
+    ----------
+    answer, warnings
+        The conclusion in words, and what needs care.
+    threshold, positive
+        Predict the class `positive` where the score is at least `threshold`.
+    scoring, score, ci
+        The goal's metric, and its value and interval on new rows.
+    apparent_score
+        The same metric on the tuning rows, which flatter the threshold.
+    precision, recall, false_positive_rate
+        What to expect on new rows.
+    supported
+        False when the data cannot back the least precision or the most false-positive rate.
+    rows, positives
+        The rows used, and how many of them are positive.
+    alpha
+        As given.
     """
 
     _title = "Decision threshold"
@@ -54,24 +66,18 @@ class ThresholdChoice(Result):
     _apparent: tuple[float, float, float]
     _trace: Trace
     _flags: Floats
-    _method: str
+    _dependence: Dependence
     _response: str
+    _classifier: Callable[..., Any]
 
-    def classifier(self, model: object) -> "ThresholdClassifier":
-        """`model`, predicting by this threshold. A fitted model is ready to predict.
+    def classifier(self, model: object) -> Any:
+        """A `ThresholdClassifier` of `model` at this threshold, ready to predict if that is fitted.
 
         Scores between 0 and 1 are taken to have come from ``predict_proba``, and others from
         ``decision_function``.
         """
-        from nofluke.diagnosis.thresholds.classifier import ThresholdClassifier
-
         either = hasattr(model, "predict_proba") and hasattr(model, "decision_function")
         method = self._response if either or self._response == "decision_function" else "auto"
-        return ThresholdClassifier(
+        return self._classifier(
             model, threshold=self.threshold, pos_label=self.positive, response_method=method
         )
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.diagnosis.thresholds.view import blocks
-
-        return blocks(self)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nofluke.diagnosis.confusion import Cells
+from nofluke.diagnosis.confusion import Counts
 from nofluke.diagnosis.thresholds.goals import Goal
 from nofluke.stats.arrays import Bools, Floats
 
@@ -14,14 +14,14 @@ class Sweep:
         self._order = np.argsort(-scores, kind="stable")
         self._actual, self._scores = actual[self._order], scores[self._order]
 
-    def cells(self, rows: Bools | None = None) -> tuple[Floats, Cells]:
+    def cells(self, rows: Bools | None = None) -> tuple[Floats, Counts]:
         """The distinct scores of `rows`, and the cells when the top 0, 1, ... are flagged."""
         keep = slice(None) if rows is None else rows[self._order]
         actual, scores = self._actual[keep], self._scores[keep]
         last = np.flatnonzero(np.r_[scores[1:] != scores[:-1], True])
         tp = np.r_[0.0, np.cumsum(actual)[last]]
         fp = np.r_[0.0, last + 1] - tp
-        return scores[last], Cells(tp, fp, tp[-1] - tp, fp[-1] - fp)
+        return scores[last], Counts(tp, fp, tp[-1] - tp, fp[-1] - fp)
 
     def best(self, goal: Goal, rows: Bools | None = None) -> float:
         """The best threshold on `rows`; the highest of equally good ones."""

@@ -3,9 +3,9 @@
 import math
 from typing import TYPE_CHECKING
 
+from nofluke.core.dependence import Dependence
 from nofluke.core.estimate import Estimate
 from nofluke.core.target import Label
-from nofluke.diagnosis.dependence import Dependence
 from nofluke.diagnosis.thresholds.goals import Goal
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.report import cells
@@ -41,7 +41,7 @@ def answer(
     return f"{rule} {expect}, aiming at {goal.limit.phrase}."
 
 
-def method(dependence: Dependence) -> str:
+def _method(dependence: Dependence) -> str:
     if dependence.time is not None:
         return "each period judged by the threshold of the earlier ones, counts pooled"
     whole = "" if dependence.groups is None else " of whole groups"
@@ -59,7 +59,7 @@ def blocks(choice: ThresholdChoice) -> list[Block]:
     facts = [
         ("Rows", f"{choice.rows:,}, of which {choice.positives:,} are {choice.positive!r}"),
         ("Exact threshold", repr(choice.threshold)),
-        ("New rows", choice._method),
+        ("New rows", _method(choice._dependence)),
     ]
     return [
         Answer(choice.answer),

@@ -1,5 +1,6 @@
 """Identify data and models by content. A wrong match is a wrong answer, so doubt gives None."""
 
+import contextlib
 import dis
 import enum
 import hashlib
@@ -7,13 +8,14 @@ import json
 import os
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse, special
 
+from nofluke.core.containers import as_narwhals, pandas_index
 from nofluke.fitting.store.versions import is_library, library_version
 
 _PLAIN = {type(None), bool, int, float, complex, bytes, type(...), range, slice}
@@ -47,6 +49,20 @@ def fingerprint(value: object) -> str | None:
     return walk.digest.hexdigest()
 
 
+def fingerprints(
+    start: tuple[object, ...], endings: Sequence[tuple[object, ...]]
+) -> list[str | None]:
+    """`fingerprint(start + ending)` for endings of one length, reading a large `start` once."""
+    found: list[str | None] = [None] * len(endings)
+    walk = _Walk()
+    with contextlib.suppress(Exception):
+        walk.add_tuple(start, length=len(start) + len(endings[0]))
+        for position, ending in enumerate(endings):
+            with contextlib.suppress(Exception):
+                found[position] = walk.ended_with(ending)
+    return found
+
+
 def user_modules(value: object) -> set[str]:
     """The modules, other than libraries, that `value` draws on, as far as they can be found."""
     walk = _Walk(searching=True)
@@ -75,6 +91,16 @@ class _Walk:
         except Exception:
             if not self._searching:
                 raise
+
+    def add_tuple(self, first_items: tuple[object, ...], length: int) -> None:
+        self._write("tuple", length)
+        self._items(first_items)
+
+    def ended_with(self, last_items: tuple[object, ...]) -> str:
+        branch = _Walk()
+        branch.digest, branch._seen = self.digest.copy(), dict(self._seen)
+        branch._items(last_items)
+        return branch.digest.hexdigest()
 
     def _add(self, value: Any) -> None:
         kind = type(value)
@@ -183,12 +209,11 @@ class _Walk:
 
     def _frame(self, frame: Any) -> None:
         self.add(type(frame))
-        if hasattr(frame, "iloc"):
-            self.add(frame.index.to_numpy())
-        if len(frame.shape) == 1:
-            columns = [frame]
-        else:
-            columns = [c for _, c in frame.items()] if hasattr(frame, "iloc") else list(frame)
+        if (index := pandas_index(frame)) is not None:
+            self.add(index.to_numpy())
+        columns = [frame]
+        if len(frame.shape) == 2:
+            columns = [column.to_native() for column in as_narwhals(frame).iter_columns()]
         for column in columns:
             self._write(column.name, repr(column.dtype))
             self.add(np.asarray(getattr(column.dtype, "categories", None)).tolist())

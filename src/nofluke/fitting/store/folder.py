@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from nofluke.core.notice import Notice
 from nofluke.core.prediction import FitCosts, Prediction
 from nofluke.errors import InputError
 from nofluke.files import write_atomically
@@ -90,7 +91,7 @@ class Store:
             "key": key,
             "arrays": sorted(arrays),
             "costs": asdict(record.costs),
-            "notices": record.notices,
+            "notices": [f"{one.code}: {one.sentence}" for one in record.notices],
         }
         content = io.BytesIO()
         np.savez(content, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
@@ -111,5 +112,5 @@ def _from_arrays(arrays: dict[str, Any], header: dict[str, Any]) -> Prediction:
         costs=FitCosts(**header["costs"]),
         training=Prediction(**under("training.")) if "training.rows" in arrays else None,
         probes=under("probe."),
-        notices=tuple(header["notices"]),
+        notices=tuple(Notice(*text.split(": ", 1)) for text in header["notices"]),
     )

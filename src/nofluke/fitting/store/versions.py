@@ -9,6 +9,10 @@ from pathlib import Path
 
 # These are released with a new version for each change, so their source need not be read.
 _VERSIONED = {"numpy", "scipy", "sklearn", "pandas", "polars", "joblib", "torch", "skorch"}
+# Stands for our own estimators in a stored fit's key: the presets, selectors, ThresholdClassifier
+# and the spam filter. Change it whenever one of them would fit or predict differently, and only
+# then, so that stores outlast other changes. The value is the one that release 0.1.0 wrote.
+_OWN_ESTIMATORS = "0.1.0 45ea89b3ff032400d8333a75e410dd50cbc08cb71b032adaa341d9bd19dae73b"
 
 
 def is_library(module: str | None) -> bool:
@@ -40,6 +44,8 @@ def library_version(top: str) -> str:
     """A library that may have been reinstalled under one version is known by its source too."""
     if top in sys.stdlib_module_names:
         return "python"
+    if top == "nofluke":
+        return _OWN_ESTIMATORS
     module = sys.modules[top] if top in sys.modules else __import__(top)
     version = str(getattr(module, "__version__", ""))
     if top in _VERSIONED:

@@ -14,8 +14,8 @@ from nofluke.diagnosis.mistakes.analysis import find_mistakes
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.diagnosis.mistakes.tallying import tally_mistakes
 from nofluke.errors import NoflukeWarning
-from nofluke.fitting.dataset import prepare
-from nofluke.fitting.run import Execution, StorePath
+from nofluke.experiment.experiment import Experiment
+from nofluke.fitting.execution import Execution, StorePath
 from nofluke.inference.verdicts import Rules
 from nofluke.spam.runtime.features import choose_features
 from nofluke.spam.settings import MARGIN, VOCABULARY
@@ -77,12 +77,12 @@ def study(
     corpus = Corpus.read(ham, spam, KindRules(kinds), n_jobs)
     calibration.require_enough(corpus.spam, _FEWEST_OF_A_KIND, corpus.mail.warnings)
     model, X, y = corpus.model(features, vocabulary), corpus.X, _labels(corpus.spam)
-    data = prepare(X, y, models=[model], pos_label="spam")
     execution = Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress)
+    experiment = Experiment.of(
+        {"filter": model}, X, y, pos_label="spam", random_state=random_state, execution=execution
+    )
     trials = {
-        split: run_trial(
-            corpus, split, test, model, data, max_fpr=goal, seed=random_state, execution=execution
-        )
+        split: run_trial(corpus, split, test, experiment, goal)
         for split, test in held_out(corpus, random_state).items()
     }
     main = trials.get(LATER, trials[RANDOM])

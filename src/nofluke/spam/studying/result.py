@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nofluke.comparison.ablation.analysis import Ablation
+from nofluke.comparison.ablation.result import Ablation
 from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
-from nofluke.fitting.run import FitCounts
+from nofluke.fitting.fits import FitCounts
 from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.spam.studying.trials import Trial

@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 from scipy.stats import fisher_exact, norm
-from sklearn.model_selection import StratifiedGroupKFold
-from sklearn.pipeline import Pipeline
 
+from nofluke.core.dependence import Dependence
 from nofluke.core.estimate import Estimate
+from nofluke.core.notice import sentences
 from nofluke.core.prediction import Prediction
-from nofluke.fitting.dataset import Dataset
-from nofluke.fitting.run import Execution, FitCounts, run_fits
-from nofluke.metrics.catalogue import find_metric
+from nofluke.core.rows import Rows
+from nofluke.experiment.experiment import Experiment
+from nofluke.fitting.fits import FitCounts
+from nofluke.inference.registry import choose_prediction_test
+from nofluke.inference.test_set import FixedTestSet
+from nofluke.metrics.catalogue import METRICS
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.training.calibration import FOLDS, Rates, choose_threshold, folds
-from nofluke.splitting.plan import seeded
+from nofluke.splitting.folds import assign_folds
+from nofluke.splitting.plan import Plan, generator
 from nofluke.stats.arrays import Bools, Floats, Ints
+from nofluke.stats.clusters import design_effect
 from nofluke.stats.multiplicity import adjust
 from nofluke.stats.proportions import wilson
 
@@ -59,8 +63,8 @@ def held_out(corpus: Corpus, seed: int) -> dict[str, Bools]:
         splits[LATER] = _last_third(spam, np.nan_to_num(arrived))
     senders = _senders(corpus)
     if 3 <= len(set(senders)) < len(senders):
-        grouped = StratifiedGroupKFold(3, shuffle=True, random_state=seed)
-        test = np.isin(np.arange(len(spam)), next(grouped.split(spam, spam, senders))[1])
+        groups = np.unique(senders, return_inverse=True)[1]
+        test = assign_folds(spam, groups, 3, generator(seed)) == 0
         sizes = [(side & kind).sum() for side in (test, ~test) for kind in (spam, ~spam)]
         if min(sizes) >= FOLDS:
             splits[NEW_SENDERS] = test
@@ -72,35 +76,32 @@ def arrivals(corpus: Corpus) -> Floats:
 
 
 def run_trial(
-    corpus: Corpus,
-    split: str,
-    test: Bools,
-    model: Pipeline,
-    data: Dataset,
-    *,
-    max_fpr: float | None,
-    seed: int,
-    execution: Execution,
+    corpus: Corpus, split: str, test: Bools, experiment: Experiment, max_fpr: float | None
 ) -> Trial:
-    spam, train = corpus.spam, np.flatnonzero(~test)
+    """`experiment` holds the filter and all the mail."""
+    spam, train, seed = corpus.spam, np.flatnonzero(~test), experiment.plan.random_state
     pairs = [(train[inner], train[outer]) for inner, outer in folds(spam[train], seed)]
-    splits = seeded([*pairs, (train, np.flatnonzero(test))], seed)
-    fits = run_fits({"filter": model}, data, splits, execution).require_all()
+    plan = Plan.of([*pairs, (train, np.flatnonzero(test))], "resampled", split, seed)
+    run = replace(experiment, plan=plan).run().require_all()
+    (predictions,) = run.predictions.values()
     scores = np.empty(len(spam))
-    for record in fits.records["filter"]:
-        if record.decisions is not None:
-            scores[record.rows] = record.decisions[:, data.target.positive]
+    for prediction in predictions:
+        if prediction.decisions is not None:
+            scores[prediction.rows] = prediction.decisions[:, run.rows.target.positive]
     _, threshold, cautions = choose_threshold(spam[train], scores[train], max_fpr, seed)
     # A new sender's messages stand or fall together, so they are worth fewer than their number.
     units = np.arange(test.sum())
     if split == NEW_SENDERS:
         units = np.unique(np.array(_senders(corpus))[test], return_inverse=True)[1]
-    auc, error = _auc(data, fits.records["filter"][-1], units)
+    auc, error = _auc(run.rows, predictions[-1], units if split == NEW_SENDERS else None)
     actual, flagged = spam[test], scores[test] >= threshold
     rates = Rates.of(actual, flagged)
     among = {"false_positive_rate": ~actual, "recall": actual, "precision": flagged}
     hits = {"false_positive_rate": flagged, "recall": flagged, "precision": actual}
-    sizes = {name: _effective(hits[name][rows], units[rows]) for name, rows in among.items()}
+    sizes = {
+        name: int(rows.sum()) / design_effect(hits[name][rows], units[rows])
+        for name, rows in among.items()
+    }
     widened = {name: _widened(getattr(rates, name).value, size) for name, size in sizes.items()}
     return Trial(
         **widened,
@@ -114,8 +115,8 @@ def run_trial(
         _scores=scores,
         _auc_error=error,
         _sizes=sizes,
-        _cautions=(*cautions, *fits.warnings),
-        _fits=fits.counts,
+        _cautions=(*cautions, *sentences(run.notices)),
+        _fits=run.counts,
     )
 
 
@@ -145,13 +146,6 @@ def _senders(corpus: Corpus) -> list[str]:
     return [sample.sender for sample in corpus.mail.samples]
 
 
-def _effective(values: Bools | Floats, units: Ints) -> float:
-    """How many independent values would give as precise a mean as these, grouped by `units`."""
-    centred = values - values.mean() if len(values) else np.zeros(0)
-    alone, together = centred @ centred, np.square(np.bincount(units, centred)).sum()
-    return len(values) * (float(alone / together) if together > alone else 1.0)
-
-
 def _widened(share: float, size: float) -> Estimate:
     return Estimate(share, wilson(share * size, size))
 
@@ -168,14 +162,11 @@ def _last_third(spam: Bools, order: Floats) -> Bools:
     return test
 
 
-def _auc(data: Dataset, record: Prediction, units: Ints) -> tuple[Estimate, float]:
-    """With DeLong's standard error, and an interval on the logit scale, as it is close to 1."""
-    metric = find_metric("roc_auc", data.target)
-    auc = metric.score(data.target, record)
-    if metric.influence is None or not 0 < auc < 1:
-        return Estimate(auc, (math.nan, math.nan)), 0.0
-    influence = metric.influence(data.target, [record])[0]
-    error = float(influence.std(ddof=1)) / math.sqrt(_effective(influence, units))
-    reach = norm.isf(_ALPHA / 2) * error / (auc * (1 - auc))
-    low, high = expit(logit(auc) + np.array([-reach, reach])).tolist()
-    return Estimate(auc, (low, high)), error
+def _auc(rows: Rows, prediction: Prediction, units: Ints | None) -> tuple[Estimate, float]:
+    """The ROC AUC of the held-out messages, and its standard error."""
+    tested = replace(rows.take(prediction.rows), dependence=Dependence(groups=units))
+    test_set = FixedTestSet(tested, METRICS["roc_auc"])
+    scores = test_set.score(replace(prediction, rows=np.arange(len(tested))))
+    test = choose_prediction_test(test_set, may_resample=False)
+    error = test.function(scores, test_set).standard_error
+    return Estimate(scores.mean, test.interval(scores, test_set, _ALPHA)), error

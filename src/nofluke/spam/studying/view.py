@@ -12,7 +12,7 @@ from sklearn.metrics import precision_recall_curve
 from nofluke.diagnosis.curves import view as curve_view
 from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
-from nofluke.inference.method import method_facts
+from nofluke.experiment.method import method_facts
 from nofluke.inference.verdicts import Rules
 from nofluke.report import cells
 from nofluke.report.blocks import (

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from nofluke.comparison.ablation.analysis import Ablation
+from nofluke.comparison.ablation.result import Ablation
 from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.report.cells import count, joined
 from nofluke.spam.runtime.features import Features

@@ -9,7 +9,6 @@ from numbers import Integral
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import Pipeline
 
 from nofluke.core.estimate import Estimate
@@ -18,6 +17,8 @@ from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.errors import InputError, NoflukeWarning, require_choice, require_share
 from nofluke.report.cells import count
 from nofluke.spam.settings import MAX_FPR
+from nofluke.splitting.folds import assign_folds, fold_pairs
+from nofluke.splitting.plan import generator
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.proportions import wilson
 
@@ -85,7 +86,7 @@ def check_seed(seed: int) -> None:
 
 
 def folds(spam: Bools, seed: int) -> list[tuple[Ints, Ints]]:
-    return list(StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(spam, spam))
+    return fold_pairs(assign_folds(spam, None, FOLDS, generator(seed)), FOLDS)
 
 
 def out_of_fold(model: Pipeline, X: sparse.csr_matrix, spam: Bools, seed: int) -> Floats:

@@ -1,0 +1,49 @@
+"""A comparison of existing scores as blocks."""
+
+from nofluke.comparison.leaderboard import model_grids, pair_blocks
+from nofluke.comparison.scores.result import ScoreComparison
+from nofluke.inference.verdicts import Rules
+from nofluke.report.blocks import Answer, Block, Chart, Facts, Text, Warnings
+from nofluke.report.plots import draw_strips, rows_height
+
+_MOST_CHARTED = 30
+_SEEDS = (
+    "This covers the noise of training alone. Every run used the same training and test rows, so "
+    "it does not show that a gain holds on other data. For new test rows, compare the "
+    "predictions; for new training rows too, use compare."
+)
+_FOLDS = (
+    "Fold scores hide which rows each model got wrong, so this test is only approximate. When "
+    "you can fit again, compare is safer and finds smaller gaps."
+)
+
+
+def blocks(result: ScoreComparison) -> list[Block]:
+    rules, count = Rules(result.alpha, result.margin, result.correction), len(result.models)
+    source = f"{result._source}; {'lower' if result.lower_is_better else 'higher'} is better"
+    verdicts = rules.describe(count * (count - 1) // 2)
+    facts = [("Scores", source), ("Test", result._test_title), ("Verdicts", verdicts)]
+    return [
+        Answer(result.answer),
+        Warnings(result.warnings),
+        Text(f"From {source}. Test: {result._test_title}; {verdicts}."),
+        *model_grids(result.models, result.contenders, rules),
+        *pair_blocks(result.pairs, count, rules, result.scoring),
+        _chart(result),
+        Text(_SEEDS if result.from_seeds else _FOLDS),
+        Facts("Method", facts, detail=True),
+    ]
+
+
+def _chart(result: ScoreComparison) -> Chart:
+    names, unit = list(result._scores)[:_MOST_CHARTED], "seed" if result.from_seeds else "split"
+    scores = [result._scores[name] for name in names]
+    caption = f"A dot is one {unit} and the bar is their mean."
+    if len(names) < len(result.models):
+        caption += f" These are the best {len(names)} models."
+    return Chart(
+        f"Scores by {unit}",
+        lambda axes: draw_strips(axes, names, scores, label=result.scoring),
+        caption,
+        rows_height(len(names)),
+    )

@@ -1,0 +1,138 @@
+"""All that is known of the rows except X, read from a user's y, groups and time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nofluke.core.columns import as_column, missing, require_length
+from nofluke.core.containers import count_rows, pandas_index, take_rows
+from nofluke.core.dependence import Dependence
+from nofluke.core.notice import Notice
+from nofluke.core.target import Target, describe_target
+from nofluke.errors import InputError, listing
+from nofluke.stats.arrays import Bools, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows that an analysis uses.
+
+    `positions` gives each one's place among the `given` rows that the caller passed, of which
+    the incomplete ones are left out. `notices` say what was noticed in reading them.
+    """
+
+    target: Target
+    dependence: Dependence
+    positions: Ints
+    given: int
+    target_name: str | None = None
+    notices: tuple[Notice, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def groups(self) -> Ints | None:
+        return self.dependence.groups
+
+    @property
+    def time(self) -> Ints | None:
+        return self.dependence.time
+
+    @property
+    def units(self) -> Ints:
+        """What a split keeps whole: each row's group, or the row itself."""
+        return np.arange(len(self)) if self.groups is None else self.groups
+
+    def select(self, X: Any) -> Any:
+        """These rows of the X that the caller gave."""
+        return X if len(self) == self.given else take_rows(X, self.positions)
+
+    def take(self, rows: Ints) -> "Rows":
+        target, dependence = self.target.take(rows), self.dependence.take(rows)
+        return replace(self, target=target, dependence=dependence, positions=self.positions[rows])
+
+
+def read_rows(
+    y: object,
+    describe: Callable[[NDArray[Any], Ints], Target] = lambda y, _: describe_target(y),
+    *,
+    X: object = None,
+    outputs: Mapping[str, NDArray[Any]] | None = None,
+    groups: object = None,
+    time: object = None,
+    gap: int = 0,
+    fewest: int = 2,
+) -> Rows:
+    """Check the columns against each other, and leave out the rows that lack anything.
+
+    `describe` makes the target from the labels that are kept and their positions. `outputs` are
+    predictions that a row needs too, by name.
+    """
+    if y is None:
+        raise InputError("y is None. Pass the target, one value a row.")
+    given = {"y": y, "groups": groups, "time": time}
+    columns = {name: as_column(v, name) for name, v in given.items() if v is not None}
+    reference, count = ("y", len(columns["y"])) if X is None else ("X", count_rows(X))
+    absent = {}
+    for name, column in columns.items():
+        require_length(name, len(column), reference, count)
+        absent[{"y": "a target", "groups": "a group", "time": "a time"}[name]] = missing(column)
+    for name, output in (outputs or {}).items():
+        require_length(repr(name), len(output), reference, count)
+        lacking = missing(output) if output.ndim == 1 else np.isnan(output).any(axis=1)
+        absent[f"a prediction from {name!r}"] = np.asarray(lacking)
+    kept, left_out = _complete_rows(absent, fewest)
+    target = describe(columns["y"][kept], kept)
+    groups, time = (columns[name][kept] if name in columns else None for name in ("groups", "time"))
+    return Rows(
+        target,
+        Dependence.of(len(kept), groups, time, gap),
+        kept,
+        count,
+        str(getattr(y, "name", None) or "") or None,
+        (*misaligned({"X": X, **given}), *left_out, *_lookalike_labels(target)),
+    )
+
+
+def _complete_rows(absent: Mapping[str, Bools], fewest: int) -> tuple[Ints, list[Notice]]:
+    incomplete = np.any(list(absent.values()), axis=0)
+    kept = np.flatnonzero(~incomplete)
+    lacks = ", ".join(f"{rows.sum():,} lack {what}" for what, rows in absent.items() if rows.any())
+    if len(kept) < fewest:
+        remedy = f"Fill in what is missing: {lacks}." if lacks else "Collect more rows."
+        raise InputError(
+            f"Too few rows: {len(kept)} are complete, and at least {fewest} are needed. {remedy}"
+        )
+    sentence = f"Left out {incomplete.sum():,} of {len(incomplete):,} rows: {lacks}."
+    return kept, [Notice("rows_left_out", sentence)] if lacks else []
+
+
+def misaligned(inputs: Mapping[str, object]) -> Iterator[Notice]:
+    """pandas users expect rows to be matched by index, but they are matched by position."""
+    indexes = {name: i for name, v in inputs.items() if (i := pandas_index(v)) is not None}
+    first = next(iter(indexes), "")
+    for name, index in indexes.items():
+        if not index.equals(indexes[first]) and indexes[first].isin(index).all():
+            yield Notice(
+                "index_order",
+                f"{first} and {name} have the same index in a different order, and rows are paired "
+                f"by position. If that is wrong, reorder {name} with .loc[{first}.index].",
+            )
+
+
+def _lookalike_labels(target: Target) -> Iterator[Notice]:
+    spellings = defaultdict(list)
+    for label in target.classes.tolist():
+        spellings[" ".join(str(label).casefold().split())].append(label)
+    for labels in spellings.values():
+        if len(labels) > 1:
+            yield Notice(
+                "lookalike_labels",
+                f"The classes {listing(labels)} differ only in case or spaces, and count as "
+                "different classes. If they mean the same, spell them alike.",
+            )

@@ -1,0 +1,91 @@
+"""Say where a score or the default test is known to be loose."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from nofluke.core.notice import Notice
+from nofluke.core.prediction import Prediction
+from nofluke.inference.default_test import Design
+from nofluke.inference.scores import Scores
+from nofluke.inference.verdicts import Pair
+from nofluke.metrics.metric import Metric
+
+_FEW_UNITS = 20
+_FEW_OF_A_CLASS = 20
+# Training noise above this share of the rows' own makes the default test a little loose.
+_LOOSE_COVARIANCE = 0.5
+
+
+def about_the_sample(design: Design, metric: Metric) -> Iterator[Notice]:
+    target = design.rows.target
+    if design.plan.layout == "forward":
+        yield Notice(
+            "time_order",
+            "In time order, the test takes periods that are not neighbours to be independent. A "
+            "drift that outlasts a period makes it overconfident, so look at the scores by split.",
+        )
+    elif design.effective_units < _FEW_UNITS:
+        units = f"{design.units} {'rows' if design.rows.groups is None else 'groups'}"
+        if (worth := round(design.effective_units)) < 0.8 * design.units:
+            units += f", so uneven that they count as {worth}"
+        yield Notice(
+            "few_units",
+            f"There are only {units}. Intervals are wide and only approximate, and only a large "
+            "difference can show.",
+        )
+    if not target.is_regression and not metric.row_wise:
+        rarest = int(np.argmin(target.counts))
+        if (count := int(target.counts[rarest])) < _FEW_OF_A_CLASS:
+            yield Notice(
+                "rare_class",
+                f"{metric.name} rests on the {count} rows of class {target.label(rarest)!r}. "
+                "With so few, intervals and p-values are only approximate.",
+            )
+
+
+def about_the_folds(
+    design: Design,
+    metric: Metric,
+    scores: Mapping[str, Scores],
+    predictions: Mapping[str, Sequence[Prediction]],
+    *,
+    pooled: bool,
+) -> Iterator[Notice]:
+    if undefined := max(len(model.by_split) - len(model.defined) for model in scores.values()):
+        yield Notice(
+            "undefined_folds",
+            f"{metric.name} is undefined on {undefined} of {len(design.plan.splits)} folds, which "
+            "happens when a fold holds one class or one value. Those folds are left out.",
+        )
+    if pooled:
+        cost = " That understates a ranking score." if metric.needs == "ranking" else ""
+        yield Notice(
+            "pooled_folds",
+            f"Some folds are too small or too uniform for {metric.name}, so the folds' predictions "
+            f"are scored together.{cost}",
+        )
+    elif metric.name == "precision":
+        positive = design.rows.target.positive
+        for name in scores:
+            if empty := sum(positive not in fold.predicted for fold in predictions[name]):
+                yield Notice(
+                    "no_positives",
+                    f"{name} predicted no positives in {empty} folds, whose precision counts as 0.",
+                )
+
+
+def narrow_passes(
+    design: Design, scores: Mapping[str, Scores], pairs: Iterable[Pair], alpha: float
+) -> Iterator[Notice]:
+    """Verdicts of the default test that barely pass where it is a little loose."""
+    for pair in pairs:
+        if pair.verdict in ("better", "worse") and pair.p_adjusted > alpha / 2:
+            parts = design.components(scores[pair.a] - scores[pair.b])
+            if parts and parts.covariance > _LOOSE_COVARIANCE * parts.between:
+                yield Notice(
+                    "narrow_pass",
+                    f"{pair.a} against {pair.b} passes narrowly, and training causes much of its "
+                    "noise, as with nearest neighbours. The test is a little loose there; confirm "
+                    "it on new rows.",
+                )

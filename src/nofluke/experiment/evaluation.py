@@ -1,0 +1,193 @@
+"""Score a run on one metric, and answer questions about it without another fit."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from nofluke.core.estimate import ModelScore
+from nofluke.core.notice import Notice, sentences
+from nofluke.core.prediction import Prediction, baseline_name
+from nofluke.core.rows import Rows
+from nofluke.core.target import Label
+from nofluke.errors import InputError
+from nofluke.experiment import cautions
+from nofluke.experiment.method import Method, describe_method
+from nofluke.experiment.run import Run
+from nofluke.inference.default_test import Design, default_test, describe_default
+from nofluke.inference.registry import FoldTest
+from nofluke.inference.scores import Scores, score_folds, score_pooled
+from nofluke.inference.verdicts import Pair, Rules, judge
+from nofluke.metrics.metric import Metric
+from nofluke.stats.evidence import Evidence
+
+_MOST_LOST_FOLDS = 0.2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evaluation:
+    """A run's `Scores` on one metric, with the test and the rules that turn them into `Pair`s.
+
+    `scores` holds the models that could be fitted and scored, and `failures` the rest. `score`
+    scores other predictions of the same test sets in the same way. `notices` include the run's.
+    """
+
+    run: Run
+    design: Design
+    metric: Metric
+    test: FoldTest
+    rules: Rules
+    score: Callable[[Sequence[Prediction]], Scores]
+    scores: Mapping[str, Scores]
+    baseline: Scores
+    failures: Mapping[str, str]
+    notices: tuple[Notice, ...]
+
+    @property
+    def positive(self) -> Label | None:
+        """The positive class, unless the metric makes its own choice."""
+        return self.run.rows.target.positive_label if self.metric.takes_positive else None
+
+    @property
+    def method(self) -> Method:
+        title = self.test.title or describe_default(next(iter(self.scores.values())), self.design)
+        return describe_method(title, self.run.plan)
+
+    def estimate(self, name: str, scores: Scores | None = None) -> ModelScore:
+        """A model's expected score, or that of other `scores` on the same splits."""
+        scores = self.scores[name] if scores is None else scores
+        if math.isnan(scores.mean):
+            return ModelScore(name, math.nan, (math.nan, math.nan))
+        low, high = default_test(scores, self.design).interval(self.rules.alpha)
+        least, most = self.metric.bounds
+        return ModelScore(name, scores.mean, (max(low, least), min(high, most)))
+
+    def baseline_estimate(self) -> ModelScore:
+        name, score = baseline_name(self.run.rows.target), self.baseline.mean
+        if self.metric.chance_level is not None:
+            return ModelScore(name, score, (score, score))
+        return self.estimate(name, self.baseline)
+
+    def are_twins(self, a: str, b: str) -> bool:
+        """Whether the two are specified alike."""
+        return self.run.twins[a] == self.run.twins[b]
+
+    def pairs(self, names: Iterable[tuple[str, str]]) -> tuple[Pair, ...]:
+        """Verdicts on these pairs, corrected over all of them."""
+        evidence = {(a, b): self._evidence(a, b) for a, b in names}
+        differences = {(a, b): (self.scores[a] - self.scores[b]).mean for a, b in evidence}
+        return judge(evidence, self.rules, differences)
+
+    def _evidence(self, a: str, b: str) -> Evidence:
+        if self.are_twins(a, b):
+            return self.test.tie()
+        return self.test.evidence(self.scores[a], self.scores[b], self.design)
+
+    def beat_baseline(self) -> tuple[str, ...]:
+        """The models shown to be better than doing nothing, corrected for their number.
+
+        If doing nothing has no score, it rules out none of them.
+        """
+        if math.isnan(self.baseline.mean):
+            return tuple(self.scores)
+        evidence = {
+            (name, ""): default_test(scores - self.baseline, self.design)
+            for name, scores in self.scores.items()
+        }
+        pairs = judge(evidence, Rules(self.rules.alpha))
+        return tuple(pair.a for pair in pairs if pair.verdict == "better")
+
+    def warnings(self, pairs: Iterable[Pair] = ()) -> tuple[str, ...]:
+        """What every result of this evaluation must say, if it reports these `pairs`."""
+        pairs = pairs if self.test.reads_rows else ()
+        narrow = cautions.narrow_passes(self.design, self.scores, pairs, self.rules.alpha)
+        return sentences((*self.notices, *narrow, *self.test.notices))
+
+
+def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluation:
+    """Raises InputError if no model can be scored."""
+    baseline = _score_baseline(run, metric)
+    pooled = _needs_pooling(run.rows, metric, baseline)
+    score = partial(score_folds, metric, run.rows.target)
+    if pooled:
+        score = partial(score_pooled, metric, run.rows.target, repeats=run.plan.repeats)
+        baseline = score(run.baseline)
+    scores, failures = {}, dict(run.failures)
+    for name, folds in run.predictions.items():
+        try:
+            scores[name] = score(folds)
+        except InputError as error:
+            failures[name] = str(error)
+    failures |= _with_own_gaps(scores, metric)
+    scores = {name: found for name, found in scores.items() if name not in failures}
+    if not scores:
+        raise InputError(_all_failed(failures))
+
+    design, notices = Design(run.rows, run.plan), list(run.notices)
+    for name, message in failures.items():
+        notices.append(Notice("model_failed", f"{name} failed and is left out: {message}"))
+    if math.isnan(baseline.mean):
+        sentence = f"{metric.name} has no value for a constant prediction, so there is no baseline."
+        notices.append(Notice("no_baseline", sentence))
+    notices += cautions.about_the_sample(design, metric)
+    notices += cautions.about_the_folds(design, metric, scores, run.predictions, pooled=pooled)
+    return Evaluation(
+        run=run,
+        design=design,
+        metric=metric,
+        test=test,
+        rules=rules,
+        score=score,
+        scores=scores,
+        baseline=baseline,
+        failures=failures,
+        notices=tuple(notices),
+    )
+
+
+def _score_baseline(run: Run, metric: Metric) -> Scores:
+    try:
+        return score_folds(metric, run.rows.target, run.baseline)
+    except InputError:
+        # A user's metric, such as a correlation, may have no value for a constant prediction.
+        sizes = np.array([len(fold.rows) for fold in run.baseline])
+        return Scores(np.full(len(sizes), np.nan), sizes, None, 1.0)
+
+
+def _needs_pooling(rows: Rows, metric: Metric, baseline: Scores) -> bool:
+    """Whether folds are too small or too uniform to be scored one by one.
+
+    Leaving out a fold with no positives would also leave out its false alarms. That costs a
+    ranking metric little, while pooling biases it, so it is pooled only when many folds are lost.
+    """
+    if metric.influence is None:
+        if len(baseline.sizes) > len(rows) / 2 and baseline.sizes.max() == 1:
+            raise InputError(f"{metric.name} cannot score folds of one row. Use fewer folds.")
+        return False
+    if not metric.row_wise and baseline.sizes.max() == 1:
+        return True
+    lost = np.isnan(baseline.by_split).mean()
+    return bool(lost > (_MOST_LOST_FOLDS if metric.needs == "ranking" else 0))
+
+
+def _with_own_gaps(scores: Mapping[str, Scores], metric: Metric) -> dict[str, str]:
+    """The models with no score on folds where another has one. The rest would flatter them."""
+    scored = np.any([~np.isnan(found.by_split) for found in scores.values()], axis=0)
+    gaps = {name: int(np.isnan(found.by_split[scored]).sum()) for name, found in scores.items()}
+    if not scored.any():
+        remedy = "Use fewer folds or another metric."
+        return dict.fromkeys(scores, f"{metric.name} is undefined on every fold. {remedy}")
+    return {
+        name: f"{metric.name} is undefined for its predictions on {count} folds. Give the metric "
+        "a value for that case."
+        for name, count in gaps.items()
+        if count
+    }
+
+
+def _all_failed(failures: Mapping[str, str]) -> str:
+    if len(failures) > 1 and len(set(failures.values())) == 1:
+        return f"Every model failed: {next(iter(failures.values()))}"
+    return " ".join(f"The model {name!r} failed: {error}" for name, error in failures.items())

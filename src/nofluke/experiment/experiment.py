@@ -1,0 +1,192 @@
+"""The one place where inputs are checked, a metric is chosen and leakage is looked for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from nofluke.core.containers import as_indexable
+from nofluke.core.notice import Notice
+from nofluke.core.prediction import Prediction
+from nofluke.core.rows import Rows, read_rows
+from nofluke.core.sklearn_private import scorer_parts
+from nofluke.core.target import describe_target
+from nofluke.errors import InputError
+from nofluke.experiment.baseline import baseline_predictions
+from nofluke.experiment.evaluation import Evaluation, evaluate
+from nofluke.experiment.leakage import find_leakage
+from nofluke.experiment.planning import SplitOptions, plan_splits
+from nofluke.experiment.run import Run
+from nofluke.fitting.execution import Execution
+from nofluke.fitting.fits import fit_all
+from nofluke.fitting.models import (
+    Estimator,
+    Models,
+    copy_of,
+    gives_scores,
+    name_models,
+    steps_of,
+    wants_classes,
+)
+from nofluke.fitting.store.fingerprint import fingerprint
+from nofluke.inference.registry import FoldTest, find_fold_test
+from nofluke.inference.verdicts import Rules
+from nofluke.metrics.catalogue import choose_metric, scores_classes
+from nofluke.metrics.metric import Metric, Probe, Scoring
+from nofluke.splitting.choice import CrossValidation, has_random_folds
+from nofluke.splitting.plan import Plan
+
+_FEWEST_ROWS = 6
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Experiment:
+    """Models, data, splits, metrics and a test, checked before any fit.
+
+    X holds just the `rows` that are used. The first of `metrics` decides, and `leakage` holds
+    the signs in the data that every score will be too high.
+    """
+
+    models: Mapping[str, Estimator]
+    X: Any
+    rows: Rows
+    plan: Plan
+    metrics: tuple[Metric, ...]
+    test: FoldTest
+    rules: Rules
+    execution: Execution
+    split_options: SplitOptions
+    leakage: tuple[Notice, ...]
+
+    @classmethod
+    def of(
+        cls,
+        models: Models,
+        X: object,
+        y: object,
+        *,
+        execution: Execution,
+        rules: Rules | None = None,
+        scoring: Scoring = "auto",
+        test: str = "auto",
+        cv: CrossValidation = None,
+        repeats: int | None = None,
+        groups: object = None,
+        time: object = None,
+        gap: int = 0,
+        pos_label: object = None,
+        random_state: int = 0,
+        model_seed: int | None = None,
+        default_repeats: Callable[[int], int] | None = None,
+        check_leakage: bool = True,
+    ) -> "Experiment":
+        """From a user's arguments, which are those of `compare`.
+
+        `default_repeats` gives the repeats for a number of rows, in place of the test's own.
+        """
+        named, fold_test = name_models(models), find_fold_test(test)
+        if not named:
+            raise InputError("There is no model to fit. Pass one, or a dict of several.")
+        copies = {id(model): copy_of(model) for model in named.values()}
+        classify = wants_classes(named.values())
+        classify = scores_classes(scoring) if classify is None else classify
+        if pos_label is None and (scorer := scorer_parts(scoring)):
+            pos_label = scorer.arguments.get("pos_label")
+        X = as_indexable(X)
+        rows = read_rows(
+            y,
+            lambda labels, _: describe_target(labels, classify=classify, pos_label=pos_label),
+            X=X,
+            groups=groups,
+            time=time,
+            gap=gap,
+            fewest=_FEWEST_ROWS,
+        )
+        X = rows.select(X)
+        options = SplitOptions.of(cv, repeats, model_seed)
+        if default_repeats and repeats is None and has_random_folds(rows, options.cv):
+            options = replace(options, repeats=default_repeats(len(rows)))
+        experiment = cls(
+            models={name: copies[id(model)] for name, model in named.items()},
+            X=X,
+            rows=rows,
+            plan=plan_splits(X, rows, fold_test, options, random_state),
+            metrics=(),
+            test=fold_test,
+            rules=rules or Rules(),
+            execution=execution,
+            split_options=options,
+            leakage=tuple(find_leakage(X, rows)) if check_leakage else (),
+        )
+        return experiment.scored_by([scoring])
+
+    @property
+    def metric(self) -> Metric:
+        return self.metrics[0]
+
+    def scored_by(self, scorings: Sequence[Scoring]) -> "Experiment":
+        """The same experiment with these metrics."""
+        ranks, timed = all(map(gives_scores, self.models.values())), self.plan.layout == "forward"
+        metrics: list[Metric] = []
+        for position, scoring in enumerate(scorings, 1):
+            metric = choose_metric(scoring, self.rows.target, ranks=ranks, timed=timed)
+            if any(metric.name == other.name for other in metrics):
+                metric = replace(metric, name=f"{metric.name} #{position}")
+            metrics.append(metric)
+        if sum(bool(metric.probes) for metric in metrics) > 1:
+            raise InputError("Only one metric may be a function of (estimator, X, y).")
+        return replace(self, metrics=tuple(metrics))
+
+    def only(self, names: Sequence[str]) -> "Experiment":
+        """The same experiment with just these models."""
+        return replace(self, models={name: self.models[name] for name in names})
+
+    def reshuffled(self, random_state: int) -> "Experiment":
+        """The same experiment, on splits drawn with another seed."""
+        plan = plan_splits(self.X, self.rows, self.test, self.split_options, random_state)
+        return replace(self, plan=plan)
+
+    def run(
+        self, *, training: bool = False, probes: Mapping[str, Mapping[str, Probe]] | None = None
+    ) -> Run:
+        """Fit every model on every split, or find the fit in the store.
+
+        `training` also records predictions on the training rows. `probes` holds, by model,
+        functions of (fitted, X_test, y_test) whose numbers are to be kept.
+        """
+        needed = {name: f for metric in self.metrics for name, f in metric.probes.items()}
+        by_model = {name: {**needed, **(probes or {}).get(name, {})} for name in self.models}
+        X, rows, plan = self.X, self.rows, self.plan
+        fits = fit_all(
+            self.models, X, rows, plan.splits, self.execution, training=training, probes=by_model
+        )
+        return Run(
+            rows=rows,
+            plan=plan,
+            predictions=fits.predictions,
+            baseline=baseline_predictions(X, rows.target, plan, needed),
+            failures=fits.failures,
+            twins=_twins(self.models, fits.predictions),
+            counts=fits.counts,
+            notices=(*self.leakage, *rows.notices, *plan.notices, *fits.notices),
+        )
+
+    def evaluate(self, run: Run, metric: Metric | None = None) -> Evaluation:
+        """Score a run of this experiment, by default on the deciding metric."""
+        return evaluate(run, metric or self.metric, self.test, self.rules)
+
+
+def _twins(
+    models: Mapping[str, Estimator], predictions: Mapping[str, Sequence[Prediction]]
+) -> dict[str, str]:
+    @cache
+    def specification(name: str) -> object:
+        return fingerprint([step for _, step in steps_of(models[name])]) or id(models[name])
+
+    def alike(a: str, b: str) -> bool:
+        # A model with a source of chance that no seed reaches differs even from its own copy.
+        same_outputs = all(map(Prediction.equals, predictions[a], predictions[b]))
+        return same_outputs and specification(a) == specification(b)
+
+    names = list(predictions)
+    return {a: next(b for b in names if a == b or alike(a, b)) for a in names}

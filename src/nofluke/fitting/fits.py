@@ -1,0 +1,147 @@
+"""Fit every model on every split, wherever the caller wants it done, and never twice."""
+
+import contextlib
+import multiprocessing
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from nofluke.core.notice import Notice
+from nofluke.core.prediction import Prediction
+from nofluke.core.rows import Rows
+from nofluke.fitting.execution import Execution
+from nofluke.fitting.executors.cluster import run_on_cluster
+from nofluke.fitting.executors.job_queue import JobQueue
+from nofluke.fitting.executors.processes import (
+    CannotSendError,
+    Outcomes,
+    run_here,
+    run_in_processes,
+)
+from nofluke.fitting.fit import Failure, Job, Work
+from nofluke.fitting.inner_groups import unnested
+from nofluke.fitting.models import Estimator, Steps, steps_of
+from nofluke.fitting.notices import brief, summarise_notices
+from nofluke.fitting.progress import progress_bar
+from nofluke.fitting.store.cache import FitCache
+from nofluke.fitting.store.fingerprint import fingerprint
+from nofluke.metrics.metric import Probe
+from nofluke.splitting.plan import Split
+
+
+@dataclass(frozen=True)
+class FitCounts:
+    """Fits that were run now, and fits that came from the store."""
+
+    run: int = 0
+    reused: int = 0
+
+    def __add__(self, other: "FitCounts") -> "FitCounts":
+        return FitCounts(self.run + other.run, self.reused + other.reused)
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """A prediction a split for each model that finished, and the error of each that did not."""
+
+    predictions: Mapping[str, Sequence[Prediction]]
+    failures: Mapping[str, str]
+    counts: FitCounts
+    notices: tuple[Notice, ...]
+
+
+def fit_all(
+    models: Mapping[str, Estimator],
+    X: object,
+    rows: Rows,
+    splits: Sequence[Split],
+    execution: Execution,
+    *,
+    training: bool = False,
+    probes: Mapping[str, Mapping[str, Probe]] | None = None,
+) -> Fits:
+    """Fit copies of `models`. `training` and `probes` are as in `Work`."""
+    steps = {name: steps_of(model) for name, model in models.items()}
+    if rows.groups is not None:
+        steps = {name: unnested(own) for name, own in steps.items()}
+    probes = {name: (probes or {}).get(name, {}) for name in models}
+    work = Work(X, rows.target, steps, _shared_steps(steps), training, probes, rows.groups)
+    jobs = [Job(name, i, split, i == 0) for i, split in enumerate(splits) for name in models]
+    cache = FitCache(execution.store, work)
+    done = {job: record for job in jobs if (record := cache.load(job)) is not None}
+    reused, notices, failures = len(done), list(_frozen(steps)), dict[str, str]()
+    with progress_bar(len(jobs) - reused, execution.progress) as advance:
+
+        def fit_the_rest(how: Execution) -> None:
+            queue = JobQueue(_batches(work, [job for job in jobs if job not in done]))
+            with contextlib.closing(_outcomes(work, queue, how)) as outcomes:
+                for job, outcome in outcomes:
+                    if isinstance(outcome, Failure):
+                        failures.setdefault(job.model, brief(outcome.message))
+                        queue.drop(job.model)
+                    else:
+                        done[job] = outcome
+                        cache.save(job, outcome)
+                    advance()
+
+        try:
+            fit_the_rest(execution)
+        except CannotSendError as error:
+            sentence = (
+                "Used one core, because the data or a model cannot be sent to another process: "
+                + brief(str(error))
+            )
+            notices.append(Notice("one_core", sentence))
+            fit_the_rest(Execution(n_jobs=1))
+    predictions = {
+        name: [done[job] for job in jobs if job.model == name]
+        for name in models
+        if name not in failures
+    }
+    return Fits(
+        predictions,
+        {name: failures[name] for name in models if name in failures},
+        FitCounts(len(done) - reused, reused),
+        (*notices, *cache.notices, *summarise_notices(predictions)),
+    )
+
+
+def _outcomes(work: Work, queue: JobQueue, how: Execution) -> Outcomes:
+    workers = how.workers
+    if len(queue) and how.scheduler is not None:
+        return run_on_cluster(work, queue, how.scheduler)
+    # A daemon, such as a Dask worker, may not start processes.
+    if not len(queue) or how.n_jobs in (1, None) or multiprocessing.current_process().daemon:
+        return run_here(work, queue)
+    return run_in_processes(work, queue, workers)
+
+
+def _frozen(models: Mapping[str, Steps]) -> Iterator[Notice]:
+    for name, steps in models.items():
+        if type(steps[-1][1]).__name__ == "FrozenEstimator":
+            yield Notice(
+                "frozen_model",
+                f"{name} is frozen, so it is never refitted. If it was trained on any of these "
+                "rows, its score is too high; judge trained models on new rows with "
+                "compare_predictions.",
+            )
+
+
+def _shared_steps(models: Mapping[str, Steps]) -> dict[str, tuple[str, ...]]:
+    """For each model, the fingerprints of its runs of leading steps that another has too."""
+    leads: dict[str, list[str]] = {name: [] for name in models}
+    for name, steps in models.items() if len(models) > 1 else ():
+        key: str | None = ""
+        for _, step in steps[:-1]:
+            if (key := fingerprint((key, step))) is None:
+                break
+            leads[name].append(key)
+    users = Counter(key for keys in leads.values() for key in keys)
+    return {name: tuple(key for key in keys if users[key] > 1) for name, keys in leads.items()}
+
+
+def _batches(work: Work, jobs: Sequence[Job]) -> list[list[Job]]:
+    batches = defaultdict(list)
+    for job in jobs:
+        batches[job.number, work.shared[job.model][:1] or job.model].append(job)
+    return list(batches.values())

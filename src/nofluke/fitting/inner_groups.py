@@ -1,0 +1,66 @@
+"""Hand the groups to a model's own folds, such as those of a grid search with GroupKFold.
+
+scikit-learn has two ways to do that: metadata routing, and keywords such as ``step__groups``.
+Some estimators take only one of them.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+
+from nofluke.fitting.models import Steps, steps_of
+from nofluke.stats.arrays import Ints
+
+
+def takes_groups(step: Any) -> bool:
+    return bool(_keywords(step)) or _routes_groups(step)
+
+
+def unnested(steps: Steps) -> Steps:
+    """With each inner pipeline that takes groups opened up, so that each step gets them its way."""
+    flat: list[tuple[str, Any]] = []
+    for name, step in steps:
+        if type(step) is Pipeline and takes_groups(step):
+            flat += [(f"{name} {inner}", part) for inner, part in unnested(steps_of(step))]
+        else:
+            flat.append((name, step))
+    return tuple(flat)
+
+
+@contextlib.contextmanager
+def passing_groups(step: Any, groups: Ints | None) -> Iterator[dict[str, Ints]]:
+    """Gives the keyword arguments with which to fit `step` inside this context."""
+    if groups is None or not takes_groups(step):
+        yield {}
+        return
+    keywords = _keywords(step)
+    # Routing does not reach a pipeline's transformers, such as RFECV.
+    routed = _routes_groups(step) and not any(keywords.values())
+    with config_context(enable_metadata_routing=routed):
+        yield {"groups": groups} if routed else dict.fromkeys(keywords, groups)
+
+
+def _routes_groups(step: Any) -> bool:
+    try:
+        with config_context(enable_metadata_routing=True):
+            return bool(get_routing_for_object(step).consumes("fit", ["groups"]))
+    except Exception:
+        # Some estimators, such as AdaBoost, refuse to be asked.
+        return False
+
+
+def _keywords(step: Any) -> dict[str, bool]:
+    """Each keyword that leads to a group splitter, and whether that is in a leading step."""
+    if isinstance(step, Pipeline):
+        return {
+            f"{name}__{keyword}": leading or part is not step[-1]
+            for name, part in step.steps
+            for keyword, leading in _keywords(part).items()
+        }
+    inner = getattr(step, "estimator", None)
+    own = {"groups": False} if "Group" in type(getattr(step, "cv", None)).__name__ else {}
+    return own | (_keywords(inner) if isinstance(inner, Pipeline) else {})

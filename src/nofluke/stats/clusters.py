@@ -1,0 +1,18 @@
+"""How much information rows hold when they come in clusters."""
+
+import numpy as np
+
+from nofluke.stats.arrays import Bools, Floats, Ints
+
+
+def effective_count(sizes: Floats | Ints) -> float:
+    """Kish's count: the number of equal clusters that would be as informative as these."""
+    shares = sizes / sizes.sum()
+    return float(1 / (shares @ shares))
+
+
+def design_effect(values: Bools | Floats, clusters: Ints) -> float:
+    """The factor, at least 1, by which clustering raises the variance of the values' mean."""
+    centred = values - values.mean() if len(values) else np.zeros(0)
+    independent, clustered = centred @ centred, np.square(np.bincount(clusters, centred)).sum()
+    return float(clustered / independent) if clustered > independent else 1.0
