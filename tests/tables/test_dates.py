@@ -41,6 +41,11 @@ def test_noon_midnight_and_fractions(column):
     ]
 
 
+def test_the_end_of_a_day_and_an_offset_in_minutes(column):
+    table = column("2024-01-31 24:00", "2024-02-01 05:45+05:45")
+    assert table.frame["v"].to_list() == [date(2024, 2, 1)] * 2
+
+
 def test_months_are_dates_but_seasons_are_not(column):
     assert column("2024-01", "2024-02").frame["v"][1] == date(2024, 2, 1)
     assert column("2010-11", "2011-12", "2012-13").frame["v"][0] == "2010-11"

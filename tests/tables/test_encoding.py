@@ -3,24 +3,26 @@ import pytest
 from nofluke import InputError
 
 SAMPLES = [
-    ("cp1252", "Windows-1252", ["Rêve", "Biscoe"]),
-    ("cp1252", "Windows-1252", ["Größe", "Ärzte", "über"]),
-    ("cp1252", "Windows-1252", ["São João", "ação", "it’s 5 °C", "café – thé"]),
-    ("cp1252", "Windows-1252", ["l’été", "à côté", "créée"]),
-    ("gbk", "GBK", ["男", "女"]),
-    ("gbk", "GBK", ["是", "否"]),
-    ("gbk", "GBK", ["A型", "B型"]),
-    ("gbk", "GBK", ["A组", "B组"]),
-    ("gbk", "GBK", ["对照组", "有机肥", "化学肥料"]),
-    ("gbk", "GBK", ["北京", "上海", "深圳", "亳州"]),
-    ("gbk", "GBK", ["對照組", "有機肥", "化學肥料"]),
-    ("big5", "Big5", ["男", "女"]),
-    ("big5", "Big5", ["是", "否"]),
-    ("big5", "Big5", ["對照組", "有機肥", "化學肥料"]),
-    ("big5", "Big5", ["台北", "台中", "高雄"]),
-    ("shift_jis", "Shift-JIS", ["男", "女"]),
-    ("shift_jis", "Shift-JIS", ["はい", "いいえ"]),
-    ("shift_jis", "Shift-JIS", ["東京", "大阪", "データ表"]),
+    ("cp1252", "cp1252", ["Rêve", "Biscoe"]),
+    ("cp1252", "cp1252", ["Größe", "Ärzte", "über"]),
+    ("cp1252", "cp1252", ["São João", "ação", "it’s 5 °C", "café – thé"]),
+    ("cp1252", "cp1252", ["l’été", "à côté", "créée"]),
+    ("gbk", "gb18030", ["男", "女"]),
+    ("gbk", "gb18030", ["是", "否"]),
+    ("gbk", "gb18030", ["A型", "B型"]),
+    ("gbk", "gb18030", ["A组", "B组"]),
+    ("gbk", "gb18030", ["对照组", "有机肥", "化学肥料"]),
+    ("gbk", "gb18030", ["北京", "上海", "深圳", "亳州"]),
+    ("gbk", "gb18030", ["對照組", "有機肥", "化學肥料"]),
+    ("big5", "big5hkscs", ["男", "女"]),
+    ("big5", "big5hkscs", ["是", "否"]),
+    ("big5", "big5hkscs", ["對照組", "有機肥", "化學肥料"]),
+    ("big5", "big5hkscs", ["台北", "台中", "高雄"]),
+    ("shift_jis", "cp932", ["男", "女"]),
+    ("shift_jis", "cp932", ["東京", "大阪", "データ表"]),
+    ("cp949", "cp949", ["서울특별시", "부산광역시", "경기도"]),
+    ("cp1250", "cp1250", ["Łódź", "Kraków", "Gdańsk"]),
+    ("cp1254", "cp1254", ["İstanbul", "Muğla", "Eskişehir"]),
     ("cp1251", "cp1251", ["Москва", "контрольная группа", "удобрение"]),
 ]
 
@@ -34,6 +36,7 @@ def test_a_few_labels_tell_the_encoding(read, codec, name, labels):
     table = read(table_of(labels).encode(codec))
     assert table.frame["label"].to_list() == labels * 3
     assert name in table.notes[0]
+    assert "--encoding" in table.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -45,14 +48,45 @@ def test_unicode(read, codec):
     assert bool(table.notes) == codec.endswith("e")
 
 
-def test_a_late_accent_is_seen(read):
-    text = table_of(["plain"] * 10_000) + "Rêve,1\n"
-    assert read(text.encode("cp1252")).frame["label"][-1] == "Rêve"
+@pytest.mark.parametrize("codec", ["utf-16", "utf-32"])
+def test_unicode_whose_bytes_look_like_ascii_cells(read, codec):
+    labels = ["上海市本部", "भारत", "ગુજરાત", "高丙也"]
+    assert read(table_of(labels).encode(codec)).frame["label"].to_list() == labels * 3
 
 
-def test_a_given_encoding_is_used_without_a_note(read):
-    table = read(table_of(["Łódź"]).encode("cp1250"), encoding="windows-1250")
-    assert (table.frame["label"][0], table.notes) == ("Łódź", ())
+@pytest.mark.parametrize(
+    ("codec", "label"),
+    [("utf-8", "Rêve"), ("cp1252", "Rêve"), ("gbk", "化学肥料"), ("cp1251", "Москва")],
+)
+def test_a_late_label_is_seen(read, codec, label):
+    text = table_of(["plain"] * 30_000) + f"{label},1\n"
+    assert read(text.encode(codec)).frame["label"][-1] == label
+
+
+def test_labels_are_seen_among_many_numbers(read):
+    numbers = ",0.123456" * 100
+    header = "label," + ",".join(f"x{i}" for i in range(100))
+    rows = [label + numbers for label in ["groß", "mäßig", "klein"] * 20]
+    assert read("\n".join([header, *rows]).encode("cp1252")).frame["label"][0] == "groß"
+
+
+@pytest.mark.parametrize("label", ["\x1b[1mbold", "padded\0\0\0"])
+def test_control_characters_in_cells_do_not_make_a_file_binary(read, label):
+    table = read(table_of([label, "plain"]))
+    assert (table.frame["label"][0], table.notes) == (label.rstrip("\0"), ())
+
+
+@pytest.mark.parametrize(
+    ("codec", "name", "label"),
+    [
+        ("cp1250", "windows-1250", "Łódź"),
+        ("cp932", "shift-jis", "はい①"),
+        ("cp1252", "latin-1", "£"),
+    ],
+)
+def test_a_given_encoding_is_used_without_a_note(read, codec, name, label):
+    table = read(table_of([label]).encode(codec), encoding=name)
+    assert (table.frame["label"][0], table.notes) == (label, ())
 
 
 def test_damaged_utf8_is_not_taken_for_another_encoding(read):

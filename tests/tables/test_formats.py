@@ -8,6 +8,7 @@ import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -188,3 +189,10 @@ def test_limits(read, data, option, low):
 def test_bad_options_name_their_flag(read, options):
     with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):
         read(CSV, **options)
+
+
+def test_numpy_numbers_are_options(read):
+    limits = {"max_columns": np.int8(100), "max_cell_length": np.int8(100)}
+    for megabytes in (np.uint8(1), np.float32(0.5)):
+        table = read("p,q\na,b\n1,2\n", header_row=np.int64(2), max_megabytes=megabytes, **limits)
+        assert table.frame.to_dicts() == [{"a": 1, "b": 2}]

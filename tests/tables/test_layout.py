@@ -102,6 +102,12 @@ def test_a_missing_header_is_noticed(read):
     assert "header missing" in read(BODY).notes[0]
 
 
+@pytest.mark.parametrize("separator", [",", "，"])
+def test_every_empty_row_is_counted_and_none_is_called_short(read, separator):
+    table = read(CLEAN.replace("b,2", "\n\n \nb,2").replace(",", separator))
+    assert (table.lines.to_list(), table.notes) == ([2, 6, 7, 8], ("Skipped 3 empty rows.",))
+
+
 def test_a_short_row_is_reported(read):
     table = read(CLEAN + "a,5")
     assert table.frame.row(-1) == ("a", 5, None)

@@ -112,6 +112,12 @@ def test_round_trip(read, seed):
     frame = random_table(rng, WORDS[encoding])
     (save,) = rng.choices([as_csv, as_workbook, as_json_lines, as_parquet], [12, 1, 1, 1])
     data = save(rng, frame, encoding)
-    found = read(gzip.compress(data) if rng.random() < 0.2 else data).frame
+    data = gzip.compress(data) if rng.random() < 0.2 else data
+    table = read(data)
+    if table.columns != tuple(frame.columns) and encoding != "utf-8":
+        # A few words can fit another legacy encoding. The note must then name the remedy.
+        assert "--encoding" in table.notes[0]
+        table = read(data, encoding=encoding)
+    found = table.frame
     assert found.schema == frame.schema
     assert found.rows() == frame.rows()

@@ -86,7 +86,7 @@ class Problem:
         """Choose the columns, and leave out the rows that have no target, group or time."""
         import polars as pl
 
-        from nofluke.tables.grid import counted
+        from nofluke.tables.raw import counted
 
         target = table.find(self.target)
         groups = None if self.groups is None else table.find(self.groups)

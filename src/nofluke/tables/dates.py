@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import polars as pl
 
 from nofluke.errors import InputError
-from nofluke.tables.column import Cells, Column
+from nofluke.tables.column import TextColumn, TypedColumn
 from nofluke.tables.marks import MISSING_NUMBER
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -34,11 +34,12 @@ _YEAR, _ANY_YEAR = r"(?<year>[12][0-9]{3})", r"(?<year>[12][0-9]{3}|[0-9]{2})"
 _DAY, _MONTH, _NAME = r"(?<day>[0-9]{1,2})", r"(?<month>[0-9]{1,2})", r"(?<month>\p{L}{3,10})\.?"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = (
-    r"(?:(?:t|,? +)(?<early>上午|下午)? ?(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
+    r"(?:(?:t|,? +)(?<chinese_half>上午|下午)? ?(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
     r"(?::(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)? ?(?<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)?(?:(?<east>[-+])(?<hours>[0-9]{2}):?(?<minutes>[0-9]{2})?)?)?"
+    r" ?(?:z|utc|gmt)?"
+    r"(?:(?<sign>[-+])(?<offset_hours>[0-9]{2}):?(?<offset_minutes>[0-9]{2})?)?)?"
 )
-_CLEAR = (
+_UNAMBIGUOUS = (
     rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
     rf"{_YEAR} ?[年년] ?{_MONTH} ?[月월] ?{_DAY} ?[日号일]?",
     rf"{_DAY}\. ?{_MONTH}\. ?{_YEAR}",
@@ -57,7 +58,7 @@ _WHOLE_MONTHS = (
     rf"{_MONTH}/{_YEAR}",
 )
 _MAY_BE_DATE = r"[0-9][-/.年년 ]|[-/ ][0-9]{2}|[0-9]\p{L}{3}[0-9]"
-# Exact time stamps are all distinct, so their usual spelling gets a quicker way.
+# Time stamps are all distinct, so their usual spelling goes straight to polars, at twice the speed.
 _ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,6})?$"
 _SAMPLE = 200
 
@@ -88,7 +89,7 @@ def check_date_format(date_format: str | None) -> None:
         )
 
 
-def read_formatted_dates(cells: Cells, date_format: str) -> Column | None:
+def read_formatted_dates(cells: TextColumn, date_format: str) -> TypedColumn | None:
     """The column as dates, if nearly all of it is in the user's format."""
     cells = cells.without(MISSING_NUMBER)
     # Python's strptime writes a fraction of a second as .%f, and polars as %.f.
@@ -100,12 +101,14 @@ def read_formatted_dates(cells: Cells, date_format: str) -> Column | None:
     values = values.set((~values.dt.year().is_between(1000, 2999)).fill_null(False), None)
     if not values.count() or values.count() < cells.text.count():
         if values.count() > 0.9 * cells.text.count():
-            raise cells.strays(values.is_null() & cells.text.is_not_null(), f"{date_format} dates")
+            raise cells.mixed_type_error(
+                values.is_null() & cells.text.is_not_null(), f"{date_format} dates"
+            )
         return None
-    return _finish(values)
+    return TypedColumn(_dates_if_midnight(values))
 
 
-def read_dates(cells: Cells, hints: DateHints) -> Column | None:
+def read_dates(cells: TextColumn, hints: DateHints) -> TypedColumn | None:
     """The column as dates, or None if it holds something else."""
     if not cells.text.drop_nulls().head(_SAMPLE).str.contains(_MAY_BE_DATE).any():
         return None
@@ -114,29 +117,32 @@ def read_dates(cells: Cells, hints: DateHints) -> Column | None:
     sample = present.gather_every(len(present) // _SAMPLE + 1)
     if sample.str.contains(_MAY_BE_DATE).sum() <= len(sample) / 2:
         return None
-    if _parse(sample, (*_CLEAR, *_ORDERS.values(), *_WHOLE_MONTHS)).count() <= len(sample) / 2:
+    if (
+        _parse(sample, (*_UNAMBIGUOUS, *_ORDERS.values(), *_WHOLE_MONTHS)).count()
+        <= len(sample) / 2
+    ):
         return None
     if present.str.contains(_ISO).all():
         spaced = cells.text.str.replace("T", " ", literal=True)
         values = spaced.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
         if values.count() == len(present):
-            return _finish(values)
+            return TypedColumn(_dates_if_midnight(values))
     distinct = present.unique()
-    values = _parse(distinct, _CLEAR)
+    values = _parse(distinct, _UNAMBIGUOUS)
     notes: tuple[str, ...] = ()
     if not values.count():
         values = _parse(distinct, _WHOLE_MONTHS)
         if 0 < values.count() < len(distinct):
             return None  # Seasons such as 2011-12 and 2012-13.
     if values.has_nulls():
-        local, notes = _parse_local(cells, distinct, hints)
+        local, notes = _parse_day_or_month_first(cells, distinct, hints)
         values = values.fill_null(local)
     values = cells.text.replace_strict(distinct, values, default=None)
     if values.count() < len(present):
         if values.count() < 0.8 * len(present):
             return None
-        raise cells.strays(values.is_null() & cells.text.is_not_null(), "dates")
-    return Column(_finish(values).values, notes)
+        raise cells.mixed_type_error(values.is_null() & cells.text.is_not_null(), "dates")
+    return TypedColumn(_dates_if_midnight(values), notes)
 
 
 def order_shown(text: pl.Series) -> str | None:
@@ -149,8 +155,8 @@ def order_shown(text: pl.Series) -> str | None:
     return whole[0] if len(whole) == 1 else None
 
 
-def _parse_local(
-    cells: Cells, distinct: pl.Series, hints: DateHints
+def _parse_day_or_month_first(
+    cells: TextColumn, distinct: pl.Series, hints: DateHints
 ) -> tuple[pl.Series, tuple[str, ...]]:
     def example(where: pl.Series) -> str:
         return cells.show(cells.text.is_in(distinct.filter(where).implode()), most=1)
@@ -197,29 +203,25 @@ def _parse(text: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
 
 
 def _assemble(parts: pl.DataFrame) -> pl.Series:
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Int64).fill_null(0)
-
-    year = pl.col("year").cast(pl.Int64)
-    year = pl.when(year < 69).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
-    month = pl.col("month").replace_strict(_MONTH_NUMBERS, default=None)
-    day = number("day") if "day" in parts.columns else pl.lit(1)
-    date = pl.format("{}-{}-{}", year, month, day).str.to_datetime(
-        "%Y-%m-%d", time_unit="us", strict=False
+    """Spell the matched parts in one way, which polars checks and converts."""
+    year, hour = pl.col("year").cast(pl.Int64), pl.col("hour").cast(pl.Int64).fill_null(0)
+    spelled = pl.format(
+        "{}-{}-{} 00:{}:{}.{}{}{}{}",
+        pl.when(year < 69).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year),
+        pl.col("month").replace_strict(_MONTH_NUMBERS, default=None),
+        pl.col("day") if "day" in parts.columns else pl.lit(1),
+        *(pl.col(part).fill_null("00") for part in ("minute", "second", "fraction")),
+        pl.col("sign").fill_null("+"),
+        *(pl.col(part).fill_null("00") for part in ("offset_hours", "offset_minutes")),
     )
-    half = pl.coalesce("half", "early")
-    afternoon = half.is_in(["pm", "下午"]).cast(pl.Int64)
-    hour = (
-        pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * afternoon)
-    )
-    offset = (60 * number("hours") + number("minutes")) * pl.when(east="-").then(-1).otherwise(1)
-    micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
-    clock = pl.duration(
-        hours=hour, minutes=number("minute") - offset, seconds=number("second"), microseconds=micro
-    )
-    real = (number("hour") <= 24) & (number("minute") < 60) & (number("second") <= 60)
-    return parts.select(pl.when(real).then(date + clock)).to_series()
+    utc = spelled.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%z", time_unit="us", strict=False)
+    # The hour is added afterwards, since polars refuses 24:00.
+    afternoon = pl.coalesce("half", "chinese_half").is_in(["pm", "下午"]).cast(pl.Int64)
+    hours = pl.duration(hours=pl.coalesce(hour % 12 + 12 * afternoon, hour))
+    return parts.select(
+        pl.when(hour <= 24).then(utc.dt.replace_time_zone(None) + hours)
+    ).to_series()
 
 
-def _finish(values: pl.Series) -> Column:
-    return Column(values.dt.date() if (values == values.dt.truncate("1d")).all() else values)
+def _dates_if_midnight(values: pl.Series) -> pl.Series:
+    return values.dt.date() if (values == values.dt.truncate("1d")).all() else values

@@ -1,30 +1,37 @@
 """Split CSV and its relatives into cells.
 
-polars splits a regular file. Python's csv module, slower but exact about lines, takes the rest.
+polars does the splitting. Python's csv module, which knows more dialects and reports line numbers,
+reads the first rows, and rewrites as standard CSV a file that polars would refuse or misread.
 """
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import islice
+from typing import NamedTuple
 
 import polars as pl
 
 from nofluke.errors import InputError
-from nofluke.tables.grid import PADDING, Grid, build_grid, counted
 from nofluke.tables.layout import HEAD_ROWS, drop_footers, find_header
 from nofluke.tables.options import Limits
+from nofluke.tables.raw import PADDING, RawTable, build_raw_table, counted
 
 # On a tie the earlier wins, as commas also occur in numbers and prose.
 _SEPARATORS = ("\t", ";", "|", ",", "，")
 _LINE = re.compile(r"[^\n]*\n")
 _HEAD_CHARACTERS = 4_000_000
-_CHUNK_CELLS = 200_000
 
-Record = tuple[int, list[str]]
+
+class _CsvRow(NamedTuple):
+    """A row's cells, and the line on which it starts."""
+
+    line: int
+    cells: list[str]
 
 
 class _BrokenQuotesError(InputError):
@@ -40,7 +47,7 @@ class _Dialect:
 
 def read_delimited(
     text: str, separator: str | None, header_row: int | None, limits: Limits
-) -> Grid:
+) -> RawTable:
     """The table in `text`, with its separator found if none is given."""
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -48,28 +55,27 @@ def read_delimited(
         text += "\n"
     if declared := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?=\n)', text):
         text, separator = text[declared.end() :], separator or declared[1]
-    with _cell_limit(limits.cell_length):
-        dialect = _Dialect(separator or _find_separator(text))
-        if dialect.separator == " ":
-            text = re.sub(r"(?m)(?<! ) +$", "", text)
-        try:
-            return _read(text, dialect, header_row, limits)
-        except _BrokenQuotesError:
-            for mended, other in _other_quotings(text, dialect):
-                try:
-                    return _read(mended, other, header_row, limits)
-                except InputError:
-                    continue
-            raise
-
-
-@contextmanager
-def _cell_limit(length: int) -> Iterator[None]:
-    before = csv.field_size_limit(min(int(length), 2**31 - 1))
+    # The csv module's limit on a cell holds for the whole process; `limits` has our own.
+    csv_limit = csv.field_size_limit(2**31 - 1)
     try:
-        yield
+        return _read_any_quoting(text, separator or _find_separator(text), header_row, limits)
     finally:
-        csv.field_size_limit(before)
+        csv.field_size_limit(csv_limit)
+
+
+def _read_any_quoting(
+    text: str, separator: str, header_row: int | None, limits: Limits
+) -> RawTable:
+    dialect = _Dialect(separator)
+    if separator == " ":
+        text = re.sub(r"(?m)(?<! ) +$", "", text)
+    try:
+        return _read(text, dialect, header_row, limits)
+    except _BrokenQuotesError:
+        for mended, other in _other_quotings(text, dialect):
+            with suppress(InputError):
+                return _read(mended, other, header_row, limits)
+        raise
 
 
 def _other_quotings(text: str, dialect: _Dialect) -> Iterator[tuple[str, _Dialect]]:
@@ -94,13 +100,8 @@ def _find_separator(text: str) -> str:
     head = list(islice((line for line in _lines(start) if line.strip()), HEAD_ROWS))
     best, best_share = ",", 0.0
     for separator in (*_SEPARATORS, " "):
-        widths: list[int] = []
-        try:
-            rows = csv.reader(map(str.strip, head) if separator == " " else head,
-                              delimiter=separator, skipinitialspace=True)  # fmt: skip
-            widths.extend(map(len, rows))
-        except csv.Error:
-            pass  # A very long cell: the rows before it will do.
+        lines = map(str.strip, head) if separator == " " else head
+        widths = [len(row) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
         split = [width for width in widths if width > 1]
         if not split or (len(split) <= len(widths) / 2 and widths[0] == 1 == widths[-1]):
             continue
@@ -115,9 +116,7 @@ def _find_separator(text: str) -> str:
     return best
 
 
-def _records(text: str, dialect: _Dialect, limits: Limits) -> Iterator[Record]:
-    """Each row with the line on which it starts."""
-
+def _rows(text: str, dialect: _Dialect, limits: Limits) -> Iterator[_CsvRow]:
     def checked(line: str) -> str:
         # Count the cells of a huge line before building them.
         if len(line) > limits.columns + limits.cell_length and '"' not in line:
@@ -135,141 +134,125 @@ def _records(text: str, dialect: _Dialect, limits: Limits) -> Iterator[Record]:
     line = 1
     try:
         for row in reader:
-            yield line, row
+            yield _CsvRow(line, row)
             line = reader.line_num + 1
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise limits.long_cell(f"line {line}") from None
+    except csv.Error:
         raise _BrokenQuotesError(
             f"Line {line} has a quote that is not closed at the end of its cell, or the file is "
             'cut off there. Close it, and write a quote inside quotes twice ("").'
         ) from None
 
 
-def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) -> Grid:
-    records = (r for r in _records(text, dialect, limits) if r[1] and r[0] >= (header_row or 0))
-    head: list[Record] = []
-    for record in islice(records, HEAD_ROWS):
-        limits.check_shape(1, len(record[1]))
-        head.append(record)
-    spaced = _with_gaps(head)
-    header = find_header([row for _, row in spaced], [n for n, _ in spaced], "line", header_row)
-    names, notes = spaced[header.names][1], list(header.notes)
-    body = [record for record in spaced[header.data :] if record[1]]
-    if dialect.separator != "," and _has_row_names(names, body):
+def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) -> RawTable:
+    filled = (r for r in _rows(text, dialect, limits) if r.cells and r.line >= (header_row or 0))
+    head = _head(filled, limits)
+    header = find_header([r.cells for r in head], [r.line for r in head], "line", header_row)
+    names, notes = head[header.names].cells, list(header.notes)
+    separator = dialect.separator
+    if separator != "," and _has_row_names(
+        names, [r.cells for r in head[header.data :] if r.cells]
+    ):
         names = ["", *names]
-    start = spaced[header.data][0] if header.data < len(spaced) else text.count("\n") + 1
-    rest = text[sum(map(len, islice(_lines(text), start - 1))) :]
-    split = _split_regular(rest, dialect, len(names), start, limits)
-    if split is None:
-        rows = (record for record in _records(text, dialect, limits) if record[0] >= start)
-        split = _split_irregular(rows, len(names), limits)
-    cells, lines, short = split
-    if '"' in rest and (line := _swallowing_line(rest, cells, lines, dialect.separator)):
-        notes.append(
-            f"A quoted cell on line {line} runs over several lines that each look like a row. "
-            "If they are rows, remove the stray quote."
-        )
-    grid = drop_footers(
-        build_grid(
-            names, cells, lines, limits, unit="line", separator=dialect.separator, notes=notes
-        )
+    start = head[header.data].line if header.data < len(head) else text.count("\n") + 1
+    body = text[sum(map(len, islice(_lines(text), start - 1))) :]
+
+    widths = _row_widths(body, separator) if _is_standard(body, dialect) else None
+    if widths is not None and (widths <= len(names)).all():
+        cells = _split(body, separator, len(widths), len(names), limits)
+    else:
+        rows = (row for row in _rows(text, dialect, limits) if row.line >= start)
+        standard = _as_standard_csv(rows, len(names))
+        widths = _row_widths(standard, ",")
+        cells = _split(standard, ",", len(widths), len(names), limits)
+    lines = pl.int_range(start, start + cells.height, eager=True)
+    if body.rstrip("\n").count("\n") >= cells.height:
+        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
+        lines += cells.select(breaks.cum_sum().shift(fill_value=0)).to_series()
+        if line := _swallowing_line(body, cells, lines, separator):
+            notes.append(
+                f"A quoted cell on line {line} runs over several lines that each look like a row. "
+                "If they are rows, remove the stray quote."
+            )
+
+    raw = build_raw_table(
+        names, cells, lines, limits, unit="line", separator=separator, notes=notes
     )
-    if short := list(takewhile(lambda line: line <= grid.lines[-1], short)):
-        note = (
-            f"{counted(len(short), 'row')} had fewer cells than the header, first on line "
-            f"{short[0]}. The last columns are missing there; check that the file is not cut off."
-        )
-        return replace(grid, notes=(*grid.notes, note))
-    return grid
+    raw = drop_footers(raw)
+    short = raw.lines.filter(raw.lines.is_in(lines.filter(widths < len(names)).implode()))
+    if short.is_empty():
+        return raw
+    note = (
+        f"{counted(len(short), 'row')} had fewer cells than the header, first on line "
+        f"{short[0]}. The last columns are missing there; check that the file is not cut off."
+    )
+    return replace(raw, notes=(*raw.notes, note))
 
 
 def _swallowing_line(
     text: str, cells: pl.DataFrame, lines: pl.Series, separator: str
 ) -> int | None:
     """Where two stray quotes may have made one cell of the rows between them."""
-    if cells.width < 2 or text.count("\n") <= cells.height:
-        return None
-    if any(line.count(separator) < cells.width - 1 for line in _lines(text) if line.strip()):
+    narrow = (line.count(separator) < cells.width - 1 for line in _lines(text) if line.strip())
+    if cells.width < 2 or any(narrow):
         return None
     broken = cells.select(pl.any_horizontal(pl.all().str.contains("\n", literal=True))).to_series()
     return lines.filter(broken)[0] if broken.any() else None
 
 
-def _with_gaps(head: list[Record]) -> list[Record]:
-    """Put back one empty row for each run of empty lines, since gaps set a title apart."""
-    spaced: list[Record] = []
-    for line, row in head:
-        if spaced:
-            after = spaced[-1][0] + 1 + sum(cell.count("\n") for cell in spaced[-1][1])
-            if line > after:
-                spaced.append((after, []))
-        spaced.append((line, row))
-    return spaced
+def _head(filled: Iterable[_CsvRow], limits: Limits) -> list[_CsvRow]:
+    """The first rows, with one empty row for each run of empty lines: a gap sets a title apart."""
+    head: list[_CsvRow] = []
+    for row in islice(filled, HEAD_ROWS):
+        limits.check_shape(1, len(row.cells))
+        if head:
+            after = head[-1].line + 1 + sum(cell.count("\n") for cell in head[-1].cells)
+            if row.line > after:
+                head.append(_CsvRow(after, []))
+        head.append(row)
+    return head
 
 
-def _has_row_names(names: list[str], body: list[Record]) -> bool:
+def _has_row_names(names: list[str], body: list[list[str]]) -> bool:
     """R's write.table gives the column of row names no cell in the header."""
-    longer = all(len(row) == len(names) + 1 for _, row in body)
-    distinct = len({row[0] for _, row in body}) == len(body) > 1
-    return longer and distinct and any(row[-1].strip() for _, row in body)
+    longer = all(len(row) == len(names) + 1 for row in body)
+    distinct = len({row[0] for row in body}) == len(body) > 1
+    return longer and distinct and any(row[-1].strip() for row in body)
 
 
-def _split_regular(
-    text: str, dialect: _Dialect, width: int, start: int, limits: Limits
-) -> tuple[pl.DataFrame, pl.Series, list[int]] | None:
-    """Split with polars if every row has `width` cells and every quote is where it belongs."""
+def _is_standard(text: str, dialect: _Dialect) -> bool:
+    """Whether the separator is a usual one, and quotes only ever enclose whole cells."""
     separator = dialect.separator
-    if not text or separator not in ",;\t|" or dialect != _Dialect(separator):
-        return None
-    whole = pl.Series([text.rstrip("\n") + "\n"])
-    if '"' in text:
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
-        if not whole.str.contains(rf"\A(?:{cell}[{separator}\n])*\z").item():
-            return None
-    bare = whole.str.replace_all(r'"[^"]*"', "") if '"' in text else whole
-    rows = bare.str.split("\n").item().head(-1)
-    if (rows.str.count_matches(separator, literal=True) != width - 1).any():
-        return None
-    limits.check_shape(len(rows), width)
-    del bare
+    if separator not in ",;\t|" or dialect != _Dialect(separator):
+        return False
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\n]*)'
+    whole = rf"\A(?:{cell}[{separator}\n])*\z"
+    return '"' not in text or pl.Series([text]).str.contains(whole).item()
+
+
+def _as_standard_csv(rows: Iterable[_CsvRow], width: int) -> str:
+    """The rows on as many lines as before, without empty cells past `width`."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for line, cells in rows:
+        if "".join(cells[width:]).strip(PADDING):
+            raise InputError(
+                f"Line {line} has {len(cells)} cells, but the header has {width}. Put quotes "
+                "around a value that holds the separator, or give --separator or --header-row."
+            )
+        writer.writerow(cells[:width])
+    return text.getvalue()
+
+
+def _row_widths(text: str, separator: str) -> pl.Series:
+    """The number of cells in each row of standard CSV. polars pads a short row in silence."""
+    unquoted = pl.Series([text.rstrip("\n")]).str.replace_all(r'"[^"]*"', "")
+    widths: pl.Series = unquoted.str.split("\n").item().str.count_matches(separator, literal=True)
+    return widths + 1
+
+
+def _split(text: str, separator: str, rows: int, width: int, limits: Limits) -> pl.DataFrame:
+    limits.check_shape(rows, width)
     # The added header keeps polars from skipping a first row that is empty.
-    header = separator.join(map(str, range(width))) + "\n"
-    cells = pl.read_csv((header + whole.item()).encode(), separator=separator, infer_schema=False)
-    lines = pl.int_range(start, start + cells.height, eager=True)
-    if whole.str.count_matches("\n", literal=True).item() > cells.height:
-        breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
-        lines += cells.select(breaks.cum_sum().shift(fill_value=0)).to_series()
-    return cells, lines, []
-
-
-def _split_irregular(
-    records: Iterator[Record], width: int, limits: Limits
-) -> tuple[pl.DataFrame, pl.Series, list[int]]:
-    schema = {str(position): pl.String for position in range(width)}
-    chunks, lines, short = [], [], []
-    rows: list[list[str]] = []
-    was_empty = False
-    for line, row in records:
-        if len(row) != width:
-            is_empty = not "".join(row).strip(PADDING)
-            if len(row) > width and "".join(row[width:]).strip(PADDING):
-                raise InputError(
-                    f"Line {line} has {len(row)} cells, but the header has {width}. Put quotes "
-                    "around a value that holds the separator, or give --separator or --header-row."
-                )
-            if is_empty and was_empty:
-                continue
-            if len(row) < width and not is_empty:
-                short.append(line)
-            row, was_empty = row[:width] + [""] * (width - len(row)), is_empty
-        else:
-            was_empty = False
-        rows.append(row)
-        lines.append(line)
-        if len(rows) * width >= _CHUNK_CELLS and len(rows) >= 100:
-            limits.check_shape(len(lines), width)
-            chunks.append(pl.DataFrame(rows, schema=schema, orient="row"))
-            rows = []
-    chunks.append(pl.DataFrame(rows, schema=schema, orient="row"))
-    return pl.concat(chunks, rechunk=True), pl.Series(lines, dtype=pl.Int64), short
+    header = separator.join(map(str, range(width)))
+    content = "\n".join([header, text.rstrip("\n"), ""]).encode()
+    return pl.read_csv(content, separator=separator, infer_schema=False)

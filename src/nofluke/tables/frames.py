@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 
 from nofluke.errors import InputError, listing
 
@@ -17,18 +18,21 @@ def as_frame(X: object) -> pl.DataFrame:
 
     Unnamed columns are called x0, x1 and so on. Columns are typed as in `as_series`.
     """
-    if isinstance(X, pl.LazyFrame):
-        X = X.collect()
-    columns = _named_columns(X)
-    if twice := [name for name, n in Counter(name for name, _ in columns).items() if n > 1]:
-        raise InputError(f"More than one column is called {listing(twice)}. Rename them.")
-    series = [as_series(values, name) for name, values in columns]
-    if len(lengths := {len(column) for column in series}) > 1:
+    columns = {name: as_series(values, name) for name, values in columns_by_name(X).items()}
+    if len(lengths := {len(column) for column in columns.values()}) > 1:
         raise InputError(
             f"The columns differ in length, from {min(lengths):,} to {max(lengths):,} values. "
             "Give each one value a row."
         )
-    return pl.DataFrame({name: column for (name, _), column in zip(columns, series, strict=True)})
+    return pl.DataFrame(columns)
+
+
+def columns_by_name(X: object) -> dict[str, object]:
+    """The columns of anything that `as_frame` takes, not yet converted."""
+    columns = _named_columns(X.collect() if isinstance(X, pl.LazyFrame) else X)
+    if twice := [name for name, n in Counter(name for name, _ in columns).items() if n > 1]:
+        raise InputError(f"More than one column is called {listing(twice)}. Rename them.")
+    return dict(columns)
 
 
 def as_series(values: Any, name: str = "") -> pl.Series:
@@ -37,26 +41,26 @@ def as_series(values: Any, name: str = "") -> pl.Series:
     Every kind of missing value, NaN included, becomes null. Categories become text.
     """
     if isinstance(values, pl.Series):
-        return _plain(values).alias(name)
-    if hasattr(values, "iloc"):
-        return _plain(_from_pandas(values)).alias(name)
+        return _with_standard_type(values).alias(name)
+    if is_pandas_like_series(values):
+        return _with_standard_type(_from_pandas(values)).alias(name)
     if isinstance(values, str) or not hasattr(values, "__len__"):
         raise InputError(f"Column {name!r} must be a sequence of values; got {values!r}.")
     if not isinstance(values, np.ndarray) or values.dtype.kind in "OSU":
-        return _plain(_from_objects(list(values))).alias(name)
+        return _with_standard_type(_from_objects(list(values))).alias(name)
     if values.ndim != 1:
         raise InputError(f"Column {name!r} must have one dimension; its shape is {values.shape}.")
     if values.dtype.kind in "Mm":
         values = values.astype(f"{values.dtype.kind}8[us]")
-    return _plain(pl.Series(name, values))
+    return _with_standard_type(pl.Series(name, values))
 
 
 def _named_columns(X: Any) -> list[tuple[str, object]]:
     if isinstance(X, pl.DataFrame):
         return [(column.name, column) for column in X]
-    if isinstance(X, pl.Series) or (hasattr(X, "iloc") and X.ndim == 1):
+    if isinstance(X, pl.Series) or is_pandas_like_series(X):
         return [("x0" if X.name in (None, "") else str(X.name), X)]
-    if isinstance(X, Mapping) or hasattr(X, "iloc"):
+    if isinstance(X, Mapping) or is_pandas_like_dataframe(X):
         return [(str(name), values) for name, values in X.items()]
     if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):
         keys = dict.fromkeys(key for row in X for key in row)
@@ -77,6 +81,7 @@ def _named_columns(X: Any) -> list[tuple[str, object]]:
 
 
 def _from_pandas(column: Any) -> pl.Series:
+    """Through NumPy, since narwhals and polars need pyarrow for all but plain numbers."""
     if column.dtype.name == "category":
         labels = _from_objects([str(label) for label in column.cat.categories])
         codes = pl.Series(column.cat.codes.to_numpy()).replace(-1, None)
@@ -117,7 +122,7 @@ def _scalar(value: Any) -> Any:
     return value
 
 
-def _plain(column: pl.Series) -> pl.Series:
+def _with_standard_type(column: pl.Series) -> pl.Series:
     dtype = column.dtype
     if dtype.is_float():
         column = column if dtype == pl.Float32 else column.cast(pl.Float64)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from nofluke.tables.column import Cells, Column
-from nofluke.tables.grid import counted, shortened
+from nofluke.tables.column import TextColumn, TypedColumn
 from nofluke.tables.kinds import kind_of
 from nofluke.tables.marks import MISSING_NUMBER, MISSING_WORDS
+from nofluke.tables.raw import counted, shortened
 
 _MOST_SHOWN = 3
 _MANY_LABELS = 30
@@ -15,32 +15,32 @@ _LIKE_A_NUMBER = r"^[<>~≈≤≥]? ?[-+]?[0-9][0-9.,]* ?[^0-9]{0,6}$"
 _TYPOGRAPHY = {"’": "'", "‘": "'", "–": "-"}
 
 
-def read_booleans(cells: Cells) -> Column | None:
+def read_booleans(cells: TextColumn) -> TypedColumn | None:
     """The column as true and false, if that is all it holds."""
     if not cells.text.drop_nulls().head(50).str.contains("(?i)^(true|false)$").any():
         return None
     lower = cells.without(MISSING_NUMBER).text.str.to_lowercase()
-    return Column(lower == "true") if lower.is_in(["true", "false"]).all() else None
+    return TypedColumn(lower == "true") if lower.is_in(["true", "false"]).all() else None
 
 
-def read_as_written(cells: Cells) -> Column:
+def read_as_written(cells: TextColumn) -> TypedColumn:
     """Labels that the user vouches for: no spelling is joined with another."""
     numbers = cells.without(MISSING_WORDS).text
     # Among numbered classes NA is still a missing number.
     if numbers.count() and numbers.cast(pl.Float64, strict=False).count() == numbers.count():
-        return Column(numbers)
-    return Column(cells.text.str.normalize("NFC"))
+        return TypedColumn(numbers)
+    return TypedColumn(cells.text.str.normalize("NFC"))
 
 
-def read_labels(cells: Cells) -> Column:
+def read_labels(cells: TextColumn) -> TypedColumn:
     """Text in which labels that differ only in case, spaces or a final stop have one spelling."""
     text = read_as_written(cells).values.str.replace_all("\xa0", " ", literal=True)
     notes = _notes_on_lookalikes(replace(cells, text=text))
     if kind_of(text) == "text":
-        return Column(text, tuple(notes))
+        return TypedColumn(text, tuple(notes))
     counts = text.drop_nulls().alias("label").value_counts(name="rows")
     if counts.height > max(50, len(text) / 2):
-        return Column(text, tuple(notes))  # Identifiers, in which case may well matter.
+        return TypedColumn(text, tuple(notes))  # Identifiers, in which case may well matter.
     key = pl.col("label").str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     key = key.str.replace_many(_TYPOGRAPHY).str.replace(r"(\p{L})[.。]$", "${1}")
     counts = counts.sort(["rows", "label"], descending=[True, False]).with_columns(
@@ -63,10 +63,10 @@ def read_labels(cells: Cells) -> Column:
         f"Kept {label!r} as a label in {{}}. If it marks a missing value, give --missing {label}."
         for label in doubtful.unique(maintain_order=True)
     ]
-    return Column(text, tuple(notes))
+    return TypedColumn(text, tuple(notes))
 
 
-def _notes_on_lookalikes(cells: Cells) -> list[str]:
+def _notes_on_lookalikes(cells: TextColumn) -> list[str]:
     """Measurements such as '12 kg' or '<0.5' must not become many categories unnoticed."""
     text = cells.text
     if (

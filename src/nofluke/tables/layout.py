@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from nofluke.errors import InputError
-from nofluke.tables.grid import PADDING, Grid, counted, shortened
 from nofluke.tables.marks import MISSING_NUMBER
+from nofluke.tables.raw import PADDING, RawTable, counted, shortened
 
 HEAD_ROWS = 200
 _MOST_DETAILS = 10
@@ -157,43 +157,43 @@ def _is_preamble(row: Row) -> bool:
     return len(set(cells)) < len(cells) or cells[0].endswith((":", "：")) or cells[0][:2] == "# "
 
 
-def drop_footers(grid: Grid) -> Grid:
+def drop_footers(raw: RawTable) -> RawTable:
     """Leave out totals and footnotes below the data, and say so."""
-    height, notes = grid.cells.height, list(grid.notes)
+    height, notes = raw.cells.height, list(raw.notes)
     for row in range(height - 1, max(height - 1 - _MOST_FOOTERS, 0), -1):
         if row >= height:
             continue
-        first = _footer_start(grid, row)
+        first = _footer_start(raw, row)
         if first is None:
             break
-        text = " ".join(cell for cell in grid.cells.row(first) if cell)
+        text = " ".join(cell for cell in raw.cells.row(first) if cell)
         notes.append(
             f"Skipped {counted(height - first, 'row')} of totals or notes below the data, "
-            f"from {grid.unit} {grid.lines[first]}: {shortened(text)}."
+            f"from {raw.unit} {raw.lines[first]}: {shortened(text)}."
         )
         height = first
     return replace(
-        grid, cells=grid.cells.head(height), lines=grid.lines.head(height), notes=tuple(notes)
+        raw, cells=raw.cells.head(height), lines=raw.lines.head(height), notes=tuple(notes)
     )
 
 
-def _footer_start(grid: Grid, row: int) -> int | None:
-    cells = [(c, cell) for c, cell in enumerate(grid.cells.row(row)) if cell]
+def _footer_start(raw: RawTable, row: int) -> int | None:
+    cells = [(c, cell) for c, cell in enumerate(raw.cells.row(row)) if cell]
     if not cells:
         return None
     position, label = cells[0]
-    if (grid.cells.to_series(position) == label).sum() > 1:
+    if (raw.cells.to_series(position) == label).sum() > 1:
         return None
-    if _TOTAL.fullmatch(label) or (_MEAN.fullmatch(label) and _holds_means(grid.cells, row)):
+    if _TOTAL.fullmatch(label) or (_MEAN.fullmatch(label) and _holds_means(raw.cells, row)):
         return row
-    if len(cells) == 1 and _FOOTNOTE.match(label) and grid.cells.width > 1:
+    if len(cells) == 1 and _FOOTNOTE.match(label) and raw.cells.width > 1:
         return row
     # Lone remarks in the first column, set off from the data by an empty row.
     for first in range(row, max(row - _MOST_FOOTERS, 0), -1):
-        remark, *rest = grid.cells.row(first)
+        remark, *rest = raw.cells.row(first)
         if len(rest) < 2 or any(rest) or not _is_word(remark or ""):
             break
-        if grid.lines[first] - grid.lines[first - 1] > 1:
+        if raw.lines[first] - raw.lines[first - 1] > 1:
             return first
     return None
 

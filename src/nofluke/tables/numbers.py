@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from nofluke.errors import InputError, listing
-from nofluke.tables.column import Cells, Column
+from nofluke.tables.column import TextColumn, TypedColumn
 from nofluke.tables.marks import MISSING_NUMBER
 
 _LOOK_ALIKES = dict(
@@ -31,7 +31,7 @@ _WITH_POINT = (
 _WITH_COMMA = rf"^(?:[0-9]*|{_GROUPED.format('.')})(?:,[0-9]+)?$"
 _MAY_BE_THOUSANDS = r"^[-+]?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$"
 _INFINITE = r"(?i)^[-+−]?(?:inf|infinity|∞)$"
-_MEASURED = re.compile(r"[-+−]?[\d.,' ]*\d\s?((?:[^\W\d]|[°℃㎡/²³]){1,6})")
+_WITH_UNIT = re.compile(r"[-+−]?[\d.,' ]*\d\s?((?:[^\W\d]|[°℃㎡/²³]){1,6})")
 _FEW_LEVELS = 30
 _EXACT_INTEGERS = 2**53
 
@@ -45,7 +45,7 @@ class DecimalHints:
     in_other_columns: Callable[[], str | None]
 
 
-def read_plain_numbers(cells: Cells) -> Column | None:
+def read_plain_numbers(cells: TextColumn) -> TypedColumn | None:
     """The short way for the commonest column: nothing but numbers as programs write them."""
     values = cells.text.cast(pl.Float64, strict=False)
     plain = np.isfinite(values.to_numpy()).sum() == cells.text.count() > 0
@@ -54,7 +54,7 @@ def read_plain_numbers(cells: Cells) -> Column | None:
     return _finish(cells, cells.text, values, [])
 
 
-def read_numbers(cells: Cells, hints: DecimalHints) -> Column | None:
+def read_numbers(cells: TextColumn, hints: DecimalHints) -> TypedColumn | None:
     """The column as numbers, or None if it holds labels or codes."""
     if not cells.text.str.contains(r"\d").any():
         return None
@@ -62,12 +62,12 @@ def read_numbers(cells: Cells, hints: DecimalHints) -> Column | None:
     values = cells.text.cast(pl.Float64, strict=False)
     if values.null_count() == cells.text.null_count() and not _may_be_thousands(cells.text):
         return _finish(cells, cells.text, values, [])
-    return _read_spelled(cells, hints) or _read_measured(cells, hints)
+    return _read_formatted(cells, hints) or _read_with_unit(cells, hints)
 
 
-def _read_measured(cells: Cells, hints: DecimalHints) -> Column | None:
+def _read_with_unit(cells: TextColumn, hints: DecimalHints) -> TypedColumn | None:
     """Many different amounts of one unit, such as '12.5 kg'. A few are levels, such as doses."""
-    first = _MEASURED.fullmatch(cells.text.drop_nulls()[0][:50]) if cells.text.count() else None
+    first = _WITH_UNIT.fullmatch(cells.text.drop_nulls()[0][:50]) if cells.text.count() else None
     if first is None or not cells.text.str.ends_with(unit := first[1]).all():
         return None
     if cells.text.drop_nulls().n_unique() <= min(_FEW_LEVELS, max(cells.text.count() / 2, 5)):
@@ -75,7 +75,7 @@ def _read_measured(cells: Cells, hints: DecimalHints) -> Column | None:
     bare = replace(cells, text=cells.text.str.strip_suffix(unit).str.strip_chars_end())
     if not _parts(bare.text.drop_nulls().unique())["number"].all():
         return None
-    column = _read_spelled(bare, hints)
+    column = _read_formatted(bare, hints)
     note = f"Read {{}} as numbers, without the unit {unit!r}. --categorical keeps the text."
     return column and replace(column, notes=(*column.notes, note))
 
@@ -118,7 +118,7 @@ def _marks_shown(parts: pl.DataFrame) -> list[str]:
     return [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
 
 
-def _read_spelled(cells: Cells, hints: DecimalHints) -> Column | None:
+def _read_formatted(cells: TextColumn, hints: DecimalHints) -> TypedColumn | None:
     # Most columns of labels are dismissed on their distinct values.
     parts = _parts(cells.text.drop_nulls().unique())
     if not parts["number"].any():
@@ -135,7 +135,7 @@ def _read_spelled(cells: Cells, hints: DecimalHints) -> Column | None:
         if (infinite := cells.text.str.contains(_INFINITE)).any():
             raise infinite_values(cells, infinite)
         if words.str.to_lowercase().ne("none").any() or parts.height <= 2:
-            raise cells.strays(is_word, "numbers")
+            raise cells.mixed_type_error(is_word, "numbers")
         notes.append("Read 'None' as a missing number in {}. --categorical keeps it as a label.")
     mark = _choose_mark(cells, parts, hints, notes)
     notes += _check_units(cells, parts)
@@ -146,7 +146,7 @@ def _read_spelled(cells: Cells, hints: DecimalHints) -> Column | None:
     return _finish(cells, digits, digits.cast(pl.Float64), notes)
 
 
-def _words_are_strays(cells: Cells, is_word: pl.Series, words: int, numbers: int) -> bool:
+def _words_are_strays(cells: TextColumn, is_word: pl.Series, words: int, numbers: int) -> bool:
     """A few words among measurements, as opposed to labels such as 1, 2, 3 and 'more'."""
     word_rows = int(is_word.sum())
     number_rows = cells.text.count() - word_rows
@@ -156,7 +156,9 @@ def _words_are_strays(cells: Cells, is_word: pl.Series, words: int, numbers: int
     return varied and words <= 10 and numbers > 2 * words
 
 
-def _choose_mark(cells: Cells, parts: pl.DataFrame, hints: DecimalHints, notes: list[str]) -> str:
+def _choose_mark(
+    cells: TextColumn, parts: pl.DataFrame, hints: DecimalHints, notes: list[str]
+) -> str:
     def example(where: pl.Series) -> str:
         return cells.show(cells.text.is_in(parts["text"].filter(where).implode()), most=1)
 
@@ -198,7 +200,7 @@ def _choose_mark(cells: Cells, parts: pl.DataFrame, hints: DecimalHints, notes: 
     )
 
 
-def _check_units(cells: Cells, parts: pl.DataFrame) -> list[str]:
+def _check_units(cells: TextColumn, parts: pl.DataFrame) -> list[str]:
     units = parts["unit"].drop_nulls().unique().sort().to_list()
     if len(units) > 1:
         raise InputError(
@@ -224,14 +226,16 @@ def _are_codes(text: pl.Series) -> bool:
     return text.str.contains(r"^[0-9]+$").all()
 
 
-def infinite_values(cells: Cells, where: pl.Series) -> InputError:
+def infinite_values(cells: TextColumn, where: pl.Series) -> InputError:
     return InputError(
         f"Column {cells.name!r} has infinite values: {cells.show(where)}. Correct them, or "
         "read them as missing with --missing inf."
     )
 
 
-def _finish(cells: Cells, digits: pl.Series, values: pl.Series, notes: list[str]) -> Column | None:
+def _finish(
+    cells: TextColumn, digits: pl.Series, values: pl.Series, notes: list[str]
+) -> TypedColumn | None:
     numbers = values.to_numpy()
     if np.isinf(numbers).any():
         raise infinite_values(cells, values.is_infinite())
@@ -248,7 +252,7 @@ def _finish(cells: Cells, digits: pl.Series, values: pl.Series, notes: list[str]
             "Read spellings such as 1.1 and 1.10 in {} as one number. "
             "If they are codes, give --categorical."
         )
-    return Column(values, tuple(notes), digits)
+    return TypedColumn(values, tuple(notes), digits)
 
 
 def _has_twin_spellings(digits: pl.Series, values: pl.Series) -> bool:

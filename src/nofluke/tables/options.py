@@ -1,6 +1,9 @@
 """What a user can settle about a file, and the limits on its size."""
 
+import math
 from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Self
 
 from nofluke.errors import InputError
 
@@ -26,18 +29,17 @@ class Limits:
     columns: int
     cell_length: int
 
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if not isinstance(value, int | float) or not 0 < value < float("inf"):
-                flag = "--max-" + name.replace("_", "-")
-                raise InputError(f"{flag} must be a positive number; got {value!r}.")
-
-    @property
-    def bytes(self) -> int:
-        return int(self.megabytes * 1_000_000)
+    @classmethod
+    def checked(cls, megabytes: float, columns: int, cell_length: int) -> Self:
+        """The user's limits as Python numbers, which cannot overflow as NumPy's do."""
+        given = {"megabytes": megabytes, "columns": columns, "cell-length": cell_length}
+        for name, value in given.items():
+            if not isinstance(value, Real) or not 0 < value < math.inf:
+                raise InputError(f"--max-{name} must be a positive number; got {value!r}.")
+        return cls(megabytes=float(megabytes), columns=int(columns), cell_length=int(cell_length))
 
     def check_bytes(self, size: int) -> None:
-        if size > self.bytes:
+        if size > self.megabytes * 1_000_000:
             raise InputError(
                 f"The table is larger than {self.megabytes:,g} MB unpacked. "
                 "If that is right, raise --max-megabytes."
@@ -57,6 +59,14 @@ class Limits:
             f"A cell on {place} is longer than {self.cell_length:,} characters. Look for a quote "
             "that is never closed or, if the cell is right, raise --max-cell-length."
         )
+
+
+def checked_header_row(header_row: object) -> int | None:
+    if header_row is None:
+        return None
+    if not isinstance(header_row, Integral) or int(header_row) < 1:
+        raise InputError(f"--header-row counts from 1; got {header_row!r}.")
+    return int(header_row)
 
 
 def separator_named(separator: str | None) -> str | None:

@@ -6,13 +6,13 @@ import polars as pl
 
 from nofluke.errors import InputError
 from nofluke.tables.frames import as_series
-from nofluke.tables.grid import Grid, build_grid
 from nofluke.tables.options import Limits
+from nofluke.tables.raw import RawTable, build_raw_table
 
 PARQUET = b"PAR1\x15"
 
 
-def read_parquet(data: bytes, limits: Limits) -> tuple[Grid, list[str]]:
+def read_parquet(data: bytes, limits: Limits) -> tuple[RawTable, list[str]]:
     """The table, and the names of the columns that are declared to be categories."""
     try:
         scan = pl.scan_parquet(io.BytesIO(data))
@@ -34,4 +34,4 @@ def read_parquet(data: bytes, limits: Limits) -> tuple[Grid, list[str]]:
         [c.cast(pl.String) if c.dtype.is_decimal() else as_series(c, c.name) for c in frame]
     )
     lines = pl.int_range(1, rows + 1, eager=True)
-    return build_grid(frame.columns, cells, lines, limits, unit="row"), categories
+    return build_raw_table(frame.columns, cells, lines, limits, unit="row"), categories

@@ -8,16 +8,17 @@ from nofluke.errors import InputError, NoflukeWarning
 from nofluke.tables.dates import check_date_format
 from nofluke.tables.delimited import read_delimited
 from nofluke.tables.encoding import decode
-from nofluke.tables.grid import Grid, clean_name
 from nofluke.tables.options import (
     MAX_CELL_LENGTH,
     MAX_COLUMNS,
     MAX_MEGABYTES,
     Limits,
+    checked_header_row,
     decimal_named,
     separator_named,
 )
 from nofluke.tables.parquet import PARQUET, read_parquet
+from nofluke.tables.raw import clean_name
 from nofluke.tables.records import looks_like_json, read_records
 from nofluke.tables.source import ZIP, Source, load
 from nofluke.tables.table import Table
@@ -39,7 +40,7 @@ def read_table(
     max_columns: int = MAX_COLUMNS,
     max_cell_length: int = MAX_CELL_LENGTH,
 ) -> Table:
-    """Read a table as people really save them, and never guess in silence.
+    r"""Read a table as people really save them, and never guess in silence.
 
     Parameters
     ----------
@@ -74,34 +75,43 @@ def read_table(
     ------
     InputError
         If the file cannot be read. A fault in one column is raised when that column is used.
+
+    Examples
+    --------
+    >>> import io
+    >>> import nofluke
+    >>> saved = io.StringIO("shop;day;revenue\n007;31.01.2024;1.234,50\n012;01.02.2024;NA\n")
+    >>> table = nofluke.read_table(saved)
+    >>> table.columns
+    ('shop', 'day', 'revenue')
+    >>> table.frame.row(0)
+    ('007', datetime.date(2024, 1, 31), 1234.5)
     """
-    limits = Limits(megabytes=max_megabytes, columns=max_columns, cell_length=max_cell_length)
+    limits = Limits.checked(max_megabytes, max_columns, max_cell_length)
     separator, decimal = separator_named(separator), decimal_named(decimal)
     check_date_format(date_format)
-    if header_row is not None and (not isinstance(header_row, int) or header_row < 1):
-        raise InputError(f"--header-row counts from 1; got {header_row!r}.")
+    header_row = checked_header_row(header_row)
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
     marks = [missing] if isinstance(missing, str) else [str(mark) for mark in missing]
 
     data = load(source, limits)
-    grid: Grid
     if data.startswith((ZIP, OLD_EXCEL)):
-        grid = read_workbook(data, sheet, header_row, limits)
+        raw = read_workbook(data, sheet, header_row, limits)
     elif sheet is not None:
         raise InputError("--sheet is for workbooks, and this file is not one. Leave it out.")
     elif data.startswith(PARQUET):
-        grid, declared = read_parquet(data, limits)
-        categorical += [name for name in map(clean_name, declared) if name in grid.cells.columns]
+        raw, declared = read_parquet(data, limits)
+        categorical += [name for name in map(clean_name, declared) if name in raw.cells.columns]
     else:
         text, notes = decode(data, encoding)
         del data
         if looks_like_json(text):
-            grid = read_records(text, limits)
+            raw = read_records(text, limits)
         else:
-            grid = read_delimited(text, separator, header_row, limits)
-        grid = replace(grid, notes=(*notes, *grid.notes))
-    for note in grid.notes:
+            raw = read_delimited(text, separator, header_row, limits)
+        raw = replace(raw, notes=(*notes, *raw.notes))
+    for note in raw.notes:
         warnings.warn(note, NoflukeWarning, stacklevel=2)
     return Table(
-        grid, decimal=decimal, date_format=date_format, categorical=categorical, missing=marks
+        raw, decimal=decimal, date_format=date_format, categorical=categorical, missing=marks
     )

@@ -8,8 +8,8 @@ from itertools import islice
 import polars as pl
 
 from nofluke.errors import InputError
-from nofluke.tables.grid import Grid, build_grid
 from nofluke.tables.options import Limits
+from nofluke.tables.raw import RawTable, build_raw_table
 
 _START = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*\Z')
 # A message cut in the middle of an emoji ends in half a surrogate pair, which is no character.
@@ -21,7 +21,7 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read_records(text: str, limits: Limits) -> Grid:
+def read_records(text: str, limits: Limits) -> RawTable:
     """One row a record. Nested objects become columns such as 'user.age'."""
     is_list = text.lstrip().startswith("[")
     text = _ESCAPES.sub(lambda match: match[1] or "\ufffd", text)
@@ -40,7 +40,7 @@ def read_records(text: str, limits: Limits) -> Grid:
         raise InputError("The JSON file is empty: it has no rows. Check that the export finished.")
     cells = pl.concat(chunks, how="diagonal", rechunk=True)
     unit = "record" if is_list else "line"
-    return build_grid(list(names), cells, pl.Series(lines), limits, unit=unit)
+    return build_raw_table(list(names), cells, pl.Series(lines), limits, unit=unit)
 
 
 def _records(text: str, is_list: bool) -> Iterator[tuple[int, dict[str, str | None]]]:

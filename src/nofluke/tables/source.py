@@ -8,6 +8,7 @@ import os
 import sys
 import zipfile
 import zlib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -30,11 +31,11 @@ def load(source: Source, limits: Limits) -> bytes:
     data = _read(source, limits)
     try:
         if data.startswith(b"\x1f\x8b"):
-            data = _drain(gzip.GzipFile(fileobj=io.BytesIO(data)), limits)
+            data = _read_within(gzip.GzipFile(fileobj=io.BytesIO(data)), limits)
         elif data.startswith(b"BZh") and data[4:10] == b"1AY&SY":
-            data = _drain(bz2.BZ2File(io.BytesIO(data)), limits)
+            data = _read_within(bz2.BZ2File(io.BytesIO(data)), limits)
         elif data.startswith(b"\xfd7zXZ\x00"):
-            data = _drain(lzma.LZMAFile(io.BytesIO(data)), limits)  # noqa: SIM115
+            data = _read_within(lzma.LZMAFile(io.BytesIO(data)), limits)  # noqa: SIM115
     except DAMAGE as error:
         raise InputError(
             f"The compressed file is cut off or damaged ({error}). Copy or download it again."
@@ -51,16 +52,16 @@ def _read(source: Source, limits: Limits) -> bytes:
     if not isinstance(source, str | os.PathLike):
         if not hasattr(source, "read"):
             raise InputError(f"Give a path or an open file to read; got {type(source).__name__}.")
-        return _drain(source, limits)
+        return _read_within(source, limits)
     if os.fspath(source) == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("'-' reads standard input, but nothing is piped in. Name a file.")
-        return _drain(sys.stdin.buffer, limits)
+        return _read_within(sys.stdin.buffer, limits)
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser fails on '~$a.xlsx')
     try:
         limits.check_bytes(path.stat().st_size)
         with path.open("rb") as stream:
-            return _drain(stream, limits)
+            return _read_within(stream, limits)
     except FileNotFoundError:
         raise InputError(f"There is no file {str(path)!r}. {_nearest_file(path)}") from None
     except IsADirectoryError:
@@ -70,13 +71,11 @@ def _read(source: Source, limits: Limits) -> bytes:
 
 
 def _nearest_file(path: Path) -> str:
-    from difflib import get_close_matches
-
     nearest = get_close_matches(path.name, [other.name for other in path.parent.glob("*")], 1, 0.8)
     return f"Did you mean {str(path.with_name(nearest[0]))!r}?" if nearest else "Check the path."
 
 
-def _drain(stream: _Readable, limits: Limits) -> bytes:
+def _read_within(stream: _Readable, limits: Limits) -> bytes:
     content = io.BytesIO()
     while chunk := stream.read(_CHUNK):
         content.write(chunk.encode() if isinstance(chunk, str) else chunk)
@@ -95,4 +94,4 @@ def _unzip(data: bytes, limits: Limits) -> bytes:
         if len(files) != 1:
             raise InputError(f"The zip file holds {len(files)} files. Unpack it and name one.")
         with archive.open(files[0]) as member:
-            return _drain(member, limits)
+            return _read_within(member, limits)

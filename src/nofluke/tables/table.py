@@ -8,9 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
-from nofluke.tables.column import Cells, Column
+from nofluke.tables.column import TextColumn, TypedColumn
 from nofluke.tables.dates import DateHints, order_shown, read_dates, read_formatted_dates
-from nofluke.tables.grid import Grid, clean_name
 from nofluke.tables.labels import read_as_written, read_booleans, read_labels
 from nofluke.tables.marks import MISSING_ANYWHERE
 from nofluke.tables.numbers import (
@@ -20,28 +19,39 @@ from nofluke.tables.numbers import (
     read_numbers,
     read_plain_numbers,
 )
+from nofluke.tables.raw import RawTable, clean_name
 
 _EVIDENCE_COLUMNS = 200
 
 
 class Table:
-    """A table from `read_table`.
+    r"""A table from `read_table`.
 
     A column is typed when it is first asked for, so a fault in one that is not used does no harm.
+
+    Examples
+    --------
+    >>> import io
+    >>> import nofluke
+    >>> table = nofluke.read_table(io.StringIO("Share,day\n12%,01/02/2024\n7%,03/04/2024\n"))
+    >>> table.select(["share"]).to_dict(as_series=False)  # The ambiguous dates are not read.
+    {'Share': [12, 7]}
+    >>> table.notes_for(["share"])
+    ("Read the percentages in 'Share' without their sign: 12% is 12.",)
     """
 
     def __init__(
         self,
-        grid: Grid,
+        raw: RawTable,
         *,
         decimal: str | None = None,
         date_format: str | None = None,
         categorical: Sequence[str] = (),
         missing: Sequence[str] = (),
     ) -> None:
-        self._grid = grid
-        self._raw = {column.name: column for column in grid.cells}
-        self._decimals = DecimalHints(decimal, grid.separator, lambda: self._decimal_mark)
+        self._raw = raw
+        self._columns = {column.name: column for column in raw.cells}
+        self._decimals = DecimalHints(decimal, raw.separator, lambda: self._decimal_mark)
         self._dates = DateHints(date_format, lambda: self._date_order)
         self._missing = tuple(mark.strip().lower() for mark in missing)
         numbers = pl.Series(self._missing, dtype=pl.String).cast(pl.Float64, strict=False)
@@ -50,10 +60,10 @@ class Table:
             self._missing += ("∞", "-∞")
             self._missing_numbers.append(float("-inf"))
         self._categorical = set(self.find_all(categorical))
-        self._typed: dict[str, Column] = {}
+        self._typed: dict[str, TypedColumn] = {}
 
     def __len__(self) -> int:
-        return self._grid.cells.height
+        return self._raw.cells.height
 
     def __repr__(self) -> str:
         return f"<Table of {len(self):,} rows: {listing(self.columns)}>"
@@ -61,12 +71,12 @@ class Table:
     @property
     def columns(self) -> tuple[str, ...]:
         """The column names, in the file's order."""
-        return tuple(self._raw)
+        return tuple(self._columns)
 
     @property
     def lines(self) -> pl.Series:
         """For each row, its line in the file or its row in the sheet, counted from 1."""
-        return self._grid.lines.alias(self._grid.unit)
+        return self._raw.lines.alias(self._raw.unit)
 
     @property
     def frame(self) -> pl.DataFrame:
@@ -81,15 +91,15 @@ class Table:
     def find(self, name: str) -> str:
         """The column called `name`, in another letter case if only one matches."""
         for spelling in (name, clean_name(str(name))):
-            if spelling in self._raw:
+            if spelling in self._columns:
                 return spelling
-        matches = [column for column in self._raw if column.casefold() == spelling.casefold()]
+        matches = [column for column in self._columns if column.casefold() == spelling.casefold()]
         if len(matches) > 1:
             raise InputError(f"{name!r} could be {listing(matches)}. Give the exact name.")
         if matches:
             return matches[0]
-        error = unknown_name("column", name, self._raw)
-        if len(self._raw) == 1 and self._grid.separator:
+        error = unknown_name("column", name, self._columns)
+        if len(self._columns) == 1 and self._raw.separator:
             raise InputError(f"{error} If the file has more columns, give --separator.")
         raise error
 
@@ -123,7 +133,7 @@ class Table:
 
     def notes_for(self, names: Iterable[str]) -> tuple[str, ...]:
         """The notes on the file, and on these columns only."""
-        return (*self._grid.notes, *self._column_notes(self._each(names)))
+        return (*self._raw.notes, *self._column_notes(self._each(names)))
 
     def decimal_text(self, name: str) -> pl.Series:
         """A numeric column as plain decimal text, such as '-1234.50', with every digit kept."""
@@ -152,8 +162,8 @@ class Table:
                 columns_of.setdefault(note, []).append(name)
         return [note.replace("{}", listing(found, 5), 1) for note, found in columns_of.items()]
 
-    def _cells(self, name: str) -> Cells:
-        cells = Cells(self._raw[name].cast(pl.String), self._grid.lines, self._grid.unit)
+    def _cells(self, name: str) -> TextColumn:
+        cells = TextColumn(self._columns[name].cast(pl.String), self._raw.lines, self._raw.unit)
         if self._missing_numbers:
             # -999 also stands for -999.0, and inf for -Infinity.
             values = cells.text.cast(pl.Float64, strict=False)
@@ -161,25 +171,25 @@ class Table:
             cells = replace(cells, text=cells.text.set(is_mark, None))
         return cells.without((*MISSING_ANYWHERE, *self._missing))
 
-    def _column(self, name: str) -> Column:
+    def _column(self, name: str) -> TypedColumn:
         if name not in self._typed:
             self._typed[name] = self._type(name)
         return self._typed[name]
 
-    def _type(self, name: str) -> Column:
-        raw = self._raw[name]
+    def _type(self, name: str) -> TypedColumn:
+        raw = self._columns[name]
         if name in self._categorical:
             return read_as_written(self._cells(name))
         if raw.dtype != pl.String:
             return self._declared(raw)
         date_format = self._dates.date_format
         if not date_format and not self._missing:
-            plain = read_plain_numbers(Cells(raw, self._grid.lines, self._grid.unit))
+            plain = read_plain_numbers(TextColumn(raw, self._raw.lines, self._raw.unit))
             if plain is not None:
                 return plain
         cells = self._cells(name)
         if not cells.text.count():
-            return Column(cells.text.cast(pl.Float64))
+            return TypedColumn(cells.text.cast(pl.Float64))
         return (
             (read_formatted_dates(cells, date_format) if date_format else None)
             or read_numbers(cells, self._decimals)
@@ -188,16 +198,16 @@ class Table:
             or read_labels(cells)
         )
 
-    def _declared(self, values: pl.Series) -> Column:
+    def _declared(self, values: pl.Series) -> TypedColumn:
         """A column whose type the file states."""
         if self._missing:
             values = values.set(self._cells(values.name).text.is_null(), None)
         if values.dtype.is_float() and values.is_infinite().any():
             raise infinite_values(self._cells(values.name), values.is_infinite())
-        return Column(values)
+        return TypedColumn(values)
 
     def _text_columns(self) -> list[pl.Series]:
-        text = [column for column in self._raw.values() if column.dtype == pl.String]
+        text = [column for column in self._columns.values() if column.dtype == pl.String]
         return [c for c in text if c.name not in self._categorical][:_EVIDENCE_COLUMNS]
 
     @cached_property

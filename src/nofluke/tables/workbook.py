@@ -9,9 +9,9 @@ import fastexcel
 import polars as pl
 
 from nofluke.errors import InputError, listing, unknown_name
-from nofluke.tables.grid import Grid, build_grid
 from nofluke.tables.layout import HEAD_ROWS, drop_footers, find_header
 from nofluke.tables.options import Limits
+from nofluke.tables.raw import RawTable, build_raw_table
 from nofluke.tables.source import DAMAGE, ZIP
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -22,7 +22,7 @@ _BYTES_A_CELL = 32
 
 def read_workbook(
     data: bytes, sheet: str | int | None, header_row: int | None, limits: Limits
-) -> Grid:
+) -> RawTable:
     """The table on `sheet` (a name, or a position from 1), or on the first that holds one."""
     try:
         if data.startswith(ZIP):
@@ -46,7 +46,7 @@ def read_workbook(
     start = skipped + header.data
     names = head[header.names]
     return drop_footers(
-        build_grid(names, cells[start:], lines[start:], limits, unit="row", notes=notes)
+        build_raw_table(names, cells[start:], lines[start:], limits, unit="row", notes=notes)
     )
 
 

@@ -17,8 +17,12 @@ _INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Grid:
-    """Cells are trimmed text, null where empty, unless the format has types of its own."""
+class RawTable:
+    """A table whose columns have no types yet, unless its format declares them.
+
+    Cells are trimmed text, and null where empty. `lines` holds each row's place in the file, and
+    `unit` says what that counts: "line", "row" or "record".
+    """
 
     cells: pl.DataFrame
     lines: pl.Series
@@ -44,7 +48,7 @@ def clean_name(name: str) -> str:
     return name + "_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name
 
 
-def build_grid(
+def build_raw_table(
     names: Sequence[str],
     cells: pl.DataFrame,
     lines: pl.Series,
@@ -53,7 +57,7 @@ def build_grid(
     unit: str,
     separator: str | None = None,
     notes: Sequence[str] = (),
-) -> Grid:
+) -> RawTable:
     """Trim the cells, name the columns, and leave out empty rows, empty columns and an index."""
     limits.check_shape(*cells.shape)
     cells = cells.with_columns(pl.col(pl.String).str.strip_chars(PADDING).replace("", None))
@@ -78,7 +82,7 @@ def build_grid(
         )
         cells, lines = cells.filter(~repeats), lines.filter(~repeats)
     named = _name_columns([clean_name(name) for name in names], cells, notes)
-    return Grid(cells=named, lines=lines, unit=unit, separator=separator, notes=tuple(notes))
+    return RawTable(cells=named, lines=lines, unit=unit, separator=separator, notes=tuple(notes))
 
 
 def _header_repeats(names: Sequence[str], cells: pl.DataFrame) -> pl.Series | None:
