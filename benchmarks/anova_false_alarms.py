@@ -16,9 +16,9 @@ import polars as pl
 import nofluke
 from nofluke.stats.group_tests import f_outcome, kruskal_wallis, moments_of, split_by
 from nofluke.stats.moments import welch_f
+from nofluke.variance.design import Options, TermTests
+from nofluke.variance.observations import Factor, Observations
 from nofluke.variance.one_way import OneWay
-from nofluke.variance.parts import Findings, Options
-from nofluke.variance.sample import Factor, Sample
 
 ALPHA = 0.05
 # Each has mean 0 and variance 1.
@@ -44,11 +44,11 @@ LAYOUTS = [
 
 def p_values(values, factor, seed):
     """`anova`'s own choice of test, without the pairs and shuffles that it also reports."""
-    sample = Sample("y", values, 0.0, (factor,), None, len(values))
-    design, found = OneWay(sample, Options(ALPHA, 2, False, 999, seed)), Findings()
+    sample = Observations("y", values, 0.0, (factor,), None, len(values))
+    design, found = OneWay(sample, Options(ALPHA, 2, False, 999, seed)), TermTests()
     groups = split_by(values, factor.codes)
     classic = design.tabulate(groups, found)
-    chosen = design.conclude(groups, classic, design.check(values), found)[1]
+    chosen = design.choose_test(groups, classic, design.check(values), found).outcome
     tests = chosen, classic, f_outcome(welch_f(moments_of(groups))), kruskal_wallis(groups)
     return [test.p_value for test in tests]
 

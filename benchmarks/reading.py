@@ -1,12 +1,15 @@
 """Time and memory to read a table grow linearly with its rows.
 
     python benchmarks/reading.py [--rows 100000 1000000] [--forms plain local jsonl]
+    python benchmarks/reading.py --encodings
 
 Each reading runs in a fresh process. Memory is the growth of its peak, and needs Linux.
+--encodings instead counts the small files in legacy encodings that are read right unaided.
 """
 
 import argparse
 import gzip
+import io
 import re
 import subprocess
 import sys
@@ -48,6 +51,35 @@ FORMS = {
     "parquet": pl.DataFrame.write_parquet,
 }
 
+# An encoding, a header, and labels.
+LEGACY = [
+    ("cp1252", "île,masse", "Rêve,Biscoe,Torgersen"),
+    ("cp1252", "Größe,Wert", "groß,mäßig,klein"),
+    ("cp1252", "cidade,preço", "São João,Brasília,Maceió"),
+    ("cp1250", "miasto,wynik", "Łódź,Kraków,Gdańsk"),
+    ("cp1250", "město,výsledek", "Plzeň,České Budějovice,Třebíč"),
+    ("cp1251", "группа,балл", "да,нет,возможно"),
+    ("cp1253", "ομάδα,τιμή", "ναι,όχι,ίσως"),
+    ("cp1254", "şehir,puan", "İstanbul,Muğla,Eskişehir"),
+    ("gbk", "施肥方式,产量", "对照组,有机肥,化学肥料"),
+    ("big5", "城市,分數", "台北,台中,高雄"),
+    ("cp932", "都市,点数", "東京,大阪,名古屋"),
+    ("cp949", "성별,점수", "남자,여자"),
+]
+
+
+def guess_encodings():
+    from nofluke import read_table
+
+    warnings.simplefilter("ignore")
+    right = 0
+    for encoding, header, names in LEGACY:
+        labels = names.split(",") * 8
+        text = "\n".join([header, *(f"{label},{i}" for i, label in enumerate(labels))])
+        frame = read_table(io.BytesIO(text.encode(encoding))).frame
+        right += frame.columns == header.split(",") and frame[:, 0].to_list() == labels
+    print(f"Read {right} of {len(LEGACY)} files right.")
+
 
 def peak_megabytes():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1_000
@@ -66,10 +98,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs=2, default=[100_000, 1_000_000])
     parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
+    parser.add_argument("--encodings", action="store_true")
     parser.add_argument("--measure", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
         measure(options.measure)
+        return
+    if options.encodings:
+        guess_encodings()
         return
     few, many = options.rows
     print(f"10 columns; {few:,} -> {many:,} rows ({many / few:g} times as many)")

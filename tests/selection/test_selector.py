@@ -126,3 +126,19 @@ def test_names_are_kept(frame, output):
 def test_bad_options(options, message):
     with pytest.raises(InputError, match=message):
         AnovaSelector(**options).fit(*graded())
+
+
+@pytest.mark.parametrize(
+    ("rule", "value"),
+    [
+        ("k", np.int8(2)),
+        ("percentile", np.uint8(50)),
+        ("percentile", np.float32(50)),
+        ("fdr", np.float32(0.125)),
+        ("fwe", np.float64(0.125)),
+    ],
+)
+def test_numpy_numbers_are_options(rule, value):
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 4)) + np.outer(y, [3, 0, 3, 0])
+    assert AnovaSelector(**{rule: value}).fit(X, y).get_support(indices=True).tolist() == [0, 2]

@@ -63,6 +63,11 @@ def test_a_late_label_is_seen(read, codec, label):
     assert read(text.encode(codec)).frame["label"][-1] == label
 
 
+def test_an_accent_at_the_end_of_a_very_long_cell(read):
+    label = "word " * 50_000 + "é"
+    assert read(table_of([label])).frame["label"][0] == label
+
+
 def test_labels_are_seen_among_many_numbers(read):
     numbers = ",0.123456" * 100
     header = "label," + ",".join(f"x{i}" for i in range(100))

@@ -234,3 +234,17 @@ def test_repeated_subjects_are_noticed():
 def test_bad_input_is_refused(arguments, options, message):
     with pytest.raises(InputError, match=message):
         anova(*arguments, **options)
+
+
+@pytest.mark.parametrize("whole", [np.int8, np.uint8, np.int64])
+def test_numpy_numbers_are_options(whole):
+    groups = [[1, 2, 4, 3, 9], [2, 5, 7], [4, 6, 9, 30]]
+    plain = anova(groups, ss_type=3, alpha=0.125, n_resamples=127, random_state=1)
+    from_numpy = anova(
+        groups,
+        ss_type=whole(3),
+        alpha=np.float32(0.125),
+        n_resamples=whole(127),
+        random_state=whole(1),
+    )
+    assert from_numpy.to_dict() == plain.to_dict()

@@ -84,8 +84,8 @@ def draw_intervals(
     left, right = axes.set_xlim(axes.get_xlim())
     for position, row in enumerate(rows):
         # An unbounded interval runs to the edge; an undefined one is not drawn.
-        reach = [max(row.ci[0], left), min(row.ci[1], right)]
-        axes.plot(reach, [position] * 2, color=row.colour, lw=2.4 if row.emphasis else 1.4)
+        drawn = [max(row.ci[0], left), min(row.ci[1], right)]
+        axes.plot(drawn, [position] * 2, color=row.colour, lw=2.4 if row.emphasis else 1.4)
     label_rows(axes, [row.label for row in rows])
     axes.set_xlabel(label)
 

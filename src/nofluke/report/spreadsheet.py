@@ -83,5 +83,6 @@ def _grid_rows(grid: Grid) -> Iterator[Sequence[object]]:
                 values += [cell.low, cell.high]
             else:
                 values.append(cell.value if isinstance(cell, Number) else cell)
-                values += [None] * (n in spans)
+                if n in spans:
+                    values.append(None)
         yield values

@@ -37,15 +37,15 @@ def print_blocks(blocks: Sequence[Block]) -> None:
 
 def print_warnings(warnings: Sequence[str]) -> None:
     for warning in warnings:
-        _print_aside("Warning: ", "bold yellow", visible(warning))
+        _print_to_stderr("Warning: ", "bold yellow", visible(warning))
 
 
 def print_note(message: str) -> None:
-    _print_aside("", "", visible(message))
+    _print_to_stderr("", "", visible(message))
 
 
 def print_error(message: str) -> None:
-    _print_aside("Error: ", "bold red", visible_lines(message))
+    _print_to_stderr("Error: ", "bold red", visible_lines(message))
 
 
 def _console(stream: TextIO) -> Console:
@@ -66,7 +66,7 @@ def _write(stream: TextIO, text: str) -> None:
     stream.flush()
 
 
-def _print_aside(label: str, style: str, message: str) -> None:
+def _print_to_stderr(label: str, style: str, message: str) -> None:
     console = _console(sys.stderr)
     with console.capture() as capture:
         # In a log, a message stays on one line so that it can be searched for.
@@ -97,13 +97,13 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
             yield Styled(visible(block.text))
         case Items():
             marks = (f"{n + 1}." if block.numbered else "•" for n in range(len(block.items)))
-            yield _hanging(list(zip(marks, block.items, strict=True)), gap=1)
+            yield _hanging_indent(list(zip(marks, block.items, strict=True)), gap=1)
         case Warnings():
-            yield _hanging([("Warning:", item) for item in block.items], gap=1)
+            yield _hanging_indent([("Warning:", item) for item in block.items], gap=1)
         case Facts():
             if block.title:
                 yield Styled(visible(block.title), "bold")
-            yield _hanging(block.items, gap=_GAP)
+            yield _hanging_indent(block.items, gap=_GAP)
         case Grid():
             if block.title:
                 yield Styled(visible(block.title), "bold")
@@ -115,7 +115,7 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
                 yield Styled(visible(block.note), "dim")
 
 
-def _hanging(items: Sequence[tuple[str, str]], gap: int) -> Table:
+def _hanging_indent(items: Sequence[tuple[str, str]], gap: int) -> Table:
     table = Table.grid(padding=(0, gap, 0, 0))
     table.add_column(overflow="fold", max_width=30)
     table.add_column(overflow="fold")
@@ -155,7 +155,7 @@ def _panels(columns: Sequence[Column], width: int) -> list[list[Column]]:
     return panels
 
 
-def _share_out(columns: Sequence[Column], width: int) -> list[int]:
+def _column_widths(columns: Sequence[Column], width: int) -> list[int]:
     """Give spare room to wrapped cells first, and then to wrapped headers."""
     widths = [_least_width(column) for column in columns]
     for_cells = [max(map(cell_len, column.texts), default=0) for column in columns]
@@ -168,7 +168,7 @@ def _share_out(columns: Sequence[Column], width: int) -> list[int]:
 
 
 def _table(columns: Sequence[Column], width: int) -> Table:
-    widths = _share_out(columns, width)
+    widths = _column_widths(columns, width)
     gap = _GAP if _total(widths, _GAP) <= width else 1
     # The box has one space between columns, and the padding adds the other.
     table = Table(

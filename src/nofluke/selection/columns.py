@@ -13,7 +13,7 @@ from nofluke.selection.inputs import Array, Matrix, as_matrix
 from nofluke.selection.rules import Rule, ranking
 from nofluke.selection.scanning import scan
 from nofluke.selection.scores import require_finite, welch_or_classic_f
-from nofluke.selection.targets import Classes, Numbers
+from nofluke.selection.targets import Classes, Continuous
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.f_tail import log10_f_tail
 from nofluke.stats.group_tests import moments_of, split_by
@@ -59,7 +59,7 @@ class ColumnScores:
 def score_columns(X: Matrix, y: Array, kinds: tuple[str, ...], test: str) -> ColumnScores:
     """`test` is as for `AnovaSelector`. Dates count as numbers."""
     frame, kind = _as_table(X), np.array(kinds)
-    target = Numbers.read(y, len(y)) if test == "regression" else Classes.of_labels(y)
+    target = Continuous.read(y, len(y)) if test == "regression" else Classes.of_labels(y)
     tests = np.full((3, len(kinds)), np.nan)
     numeric = np.flatnonzero((kind == "number") | (kind == "date"))
 
@@ -83,7 +83,7 @@ def score_columns(X: Matrix, y: Array, kinds: tuple[str, ...], test: str) -> Col
     return ColumnScores(positions, statistic, df1, df2, log10_f_tail(statistic, df1, df2))
 
 
-def _category_f(column: pl.Series, target: Classes | Numbers) -> tuple[float, ...]:
+def _category_f(column: pl.Series, target: Classes | Continuous) -> tuple[float, ...]:
     """Rare levels are pooled, since each would fit its own few rows by chance."""
     present = column.is_not_null().to_numpy()
     levels = column.drop_nulls().rank("dense").to_numpy().astype(np.int64)
@@ -91,7 +91,7 @@ def _category_f(column: pl.Series, target: Classes | Numbers) -> tuple[float, ..
     distinct, levels = np.unique(levels * common, return_inverse=True)
     if len(distinct) < 2:
         return (np.nan,) * 3
-    if isinstance(target, Numbers):
+    if isinstance(target, Continuous):
         return tuple(map(float, classic_f(moments_of(split_by(target.centred[present], levels)))))
     seen, classes = np.unique(target.codes[present], return_inverse=True)
     counts = np.bincount(levels * len(seen) + classes, minlength=len(distinct) * len(seen))

@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_array
@@ -20,7 +21,7 @@ _LOW_BITS = 2**32
 
 def as_matrix(X: object) -> Matrix:
     """X itself where possible: a 2-D array, a CSR or CSC matrix, or a frame of numbers."""
-    if _is_frame(X):
+    if is_pandas_like_dataframe(X) or is_polars_dataframe(X):
         return _checked_frame(X)
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(np.ma.asarray(X).astype(float), np.nan)
@@ -35,15 +36,11 @@ def as_matrix(X: object) -> Matrix:
     return matrix
 
 
-def _is_frame(X: object) -> bool:
-    library = type(X).__module__.partition(".")[0]
-    return (library == "polars" or hasattr(X, "iloc")) and len(getattr(X, "shape", ())) == 2
-
-
 def _checked_frame(frame: Matrix) -> Matrix:
+    """Frames stay unwrapped: a narwhals frame refuses repeated names, and is slow to list types."""
     if 0 in frame.shape:
         raise InputError(f"X has {frame.shape[0]} rows and {frame.shape[1]} columns; it is empty.")
-    if hasattr(frame, "iloc"):
+    if is_pandas_like_dataframe(frame):
         if all(getattr(kind, "fill_value", None) == 0 for kind in frame.dtypes):
             return as_matrix(frame.sparse.to_coo())
         kinds = list(frame.dtypes)
@@ -92,7 +89,7 @@ def sparse_piece(X: Sparse, rows: slice, columns: slice) -> Sparse:
 
 
 def dense_piece(X: Matrix, rows: slice, columns: slice) -> tuple[Array, Floats | None]:
-    """One piece as the kernels read it, and what was taken off each column to keep its digits."""
+    """One piece as the kernels read it, and any offset taken off each column for precision."""
     if sparse.issparse(X):
         piece = X[rows, columns].toarray()
     elif isinstance(X, np.ndarray):
@@ -111,7 +108,7 @@ def dense_piece(X: Matrix, rows: slice, columns: slice) -> tuple[Array, Floats |
 
 
 def _frame_piece(frame: Matrix, rows: slice, columns: slice) -> Array:
-    is_pandas = hasattr(frame, "iloc")
+    is_pandas = is_pandas_like_dataframe(frame)
     part = frame.iloc[rows, columns] if is_pandas else frame[rows, columns]
     piece: Array = part.to_numpy()
     if piece.dtype.kind != "O":

@@ -5,8 +5,8 @@ value met. The loops release the GIL and start no threads of their own: numba's 
 not all safe after a fork or when two threads call at once.
 
 Dense loops fill `sums[quantity, class, column]`. Sparse ones jump between columns, so they keep
-a column's quantities in one cache line: `sums[class, column, quantity]`. `plain` has the same
-sums in NumPy.
+a column's quantities in one cache line: `sums[class, column, quantity]`. `numpy_kernels` has the
+same sums in NumPy.
 """
 
 from collections.abc import Callable
@@ -155,26 +155,26 @@ def classes_by_column(columns: Array, codes: Array, top: int, sums: Floats) -> N
 
 
 @_compiled
-def _line_step(value: float, anchor: float, y: float) -> tuple[float, float, float]:
+def _regression_step(value: float, anchor: float, y: float) -> tuple[float, float, float]:
     seen, step = _deviation(value, anchor)
     return seen, step, seen * y
 
 
 @_compiled
-def _add_line_value(sums: Floats, j: int, value: float, y: float) -> None:
+def _add_regression_value(sums: Floats, j: int, value: float, y: float) -> None:
     anchor = sums[ANCHOR, j] if sums[COUNT, j] else _deviation(value, 0.0)[1]
-    seen, step, rise = _line_step(value, anchor, y)
+    seen, step, y_value = _regression_step(value, anchor, y)
     sums[COUNT, j] += seen
     sums[ANCHOR, j] = anchor
     sums[TOTAL, j] += step
     sums[SQUARES, j] += step * step
-    sums[Y_TOTAL, j] += rise
-    sums[Y_SQUARES, j] += rise * rise
-    sums[PRODUCTS, j] += step * rise
+    sums[Y_TOTAL, j] += y_value
+    sums[Y_SQUARES, j] += y_value * y_value
+    sums[PRODUCTS, j] += step * y_value
 
 
 @_compiled
-def line_by_row(X: Array, y: Floats, left: int, right: int, sums: Floats) -> None:
+def regression_by_row(X: Array, y: Floats, left: int, right: int, sums: Floats) -> None:
     """Row-major input against a number: `sums[quantity, column]`."""
     counts, anchors, totals, squares = sums[COUNT], sums[ANCHOR], sums[TOTAL], sums[SQUARES]
     y_totals, y_squares, products = sums[Y_TOTAL], sums[Y_SQUARES], sums[PRODUCTS]
@@ -183,16 +183,16 @@ def line_by_row(X: Array, y: Floats, left: int, right: int, sums: Floats) -> Non
         row = X[i, left:right]
         if not anchored or i + 4 > len(X):
             for j in range(len(row)):
-                _add_line_value(sums, j, row[j], y[i])
+                _add_regression_value(sums, j, row[j], y[i])
             i, anchored = i + 1, bool(counts.all())
             continue
         second, third, fourth = X[i + 1, left:right], X[i + 2, left:right], X[i + 3, left:right]
         first_y, second_y, third_y, fourth_y = y[i], y[i + 1], y[i + 2], y[i + 3]
         for j in range(len(row)):
-            na, a, ya = _line_step(row[j], anchors[j], first_y)
-            nb, b, yb = _line_step(second[j], anchors[j], second_y)
-            nc, c, yc = _line_step(third[j], anchors[j], third_y)
-            nd, d, yd = _line_step(fourth[j], anchors[j], fourth_y)
+            na, a, ya = _regression_step(row[j], anchors[j], first_y)
+            nb, b, yb = _regression_step(second[j], anchors[j], second_y)
+            nc, c, yc = _regression_step(third[j], anchors[j], third_y)
+            nd, d, yd = _regression_step(fourth[j], anchors[j], fourth_y)
             counts[j] += (na + nb) + (nc + nd)
             totals[j] += (a + b) + (c + d)
             squares[j] += (a * a + b * b) + (c * c + d * d)
@@ -203,7 +203,7 @@ def line_by_row(X: Array, y: Floats, left: int, right: int, sums: Floats) -> Non
 
 
 @_compiled
-def line_by_column(columns: Array, y: Floats, top: int, sums: Floats) -> None:
+def regression_by_column(columns: Array, y: Floats, top: int, sums: Floats) -> None:
     """Column-major input, transposed, against a number: `sums[quantity, column]`."""
     for j in range(len(columns)):
         x = columns[j, top : top + len(y)]
@@ -213,10 +213,10 @@ def line_by_column(columns: Array, y: Floats, top: int, sums: Floats) -> None:
                 anchor = np.float64(value)
                 break
         for i in range(len(x)):
-            seen, step, rise = _line_step(x[i], anchor, y[i])
+            seen, step, y_value = _regression_step(x[i], anchor, y[i])
             count, total, square = count + seen, total + step, square + step * step
-            y_total, y_square = y_total + rise, y_square + rise * rise
-            product += step * rise
+            y_total, y_square = y_total + y_value, y_square + y_value * y_value
+            product += step * y_value
         sums[COUNT, j], sums[ANCHOR, j], sums[TOTAL, j] = count, anchor, total
         sums[SQUARES, j], sums[Y_TOTAL, j] = square, y_total
         sums[Y_SQUARES, j], sums[PRODUCTS, j] = y_square, product
@@ -296,7 +296,7 @@ def classes_sparse(
 
 
 @_compiled
-def line_sparse_from_zero(
+def regression_sparse_from_zero(
     data: Array,
     indices: Array,
     indptr: Array,
@@ -313,14 +313,14 @@ def line_sparse_from_zero(
             start, stop = _stretch(indices, start, stop, low, high)
         for at in range(np.uintp(start), np.uintp(stop)):
             value, place = np.float64(data[at]), np.uintp(indices[at] - low)
-            j, rise = (place, y[line]) if by_row else (np.uintp(line), y[place])
+            j, y_value = (place, y[line]) if by_row else (np.uintp(line), y[place])
             sums[j, 0] += value
             sums[j, 1] += value * value
-            sums[j, 2] += value * rise
+            sums[j, 2] += value * y_value
 
 
 @_compiled
-def line_sparse(
+def regression_sparse(
     data: Array,
     indices: Array,
     indptr: Array,
@@ -340,6 +340,6 @@ def line_sparse(
             value, place = np.float64(values[at]), places[at] - low
             i, j = (line, place) if by_row else (place, line)
             if value == value:
-                _add_line_value(stored, j, value, y[i])
+                _add_regression_value(stored, j, value, y[i])
             else:
-                _add_line_value(absent, j, 0.0, y[i])
+                _add_regression_value(absent, j, 0.0, y[i])

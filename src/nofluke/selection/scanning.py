@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from nofluke.selection import inputs
 from nofluke.selection.inputs import Matrix
-from nofluke.selection.targets import Summary, Target
+from nofluke.selection.targets import ScoringTarget, Summary
 
 # Up to this many values, NumPy finishes long before numba would have loaded.
 SMALL = 1 << 20
@@ -51,7 +51,7 @@ def _merged(summaries: Iterable[Summary]) -> Summary:
         return reduce(lambda so_far, more: so_far.merge(more), summaries)
 
 
-def scan(X: Matrix, target: Target[Summary], use: Callable[[slice, Summary], None]) -> None:
+def scan(X: Matrix, target: ScoringTarget[Summary], use: Callable[[slice, Summary], None]) -> None:
     """Call `use(columns, summary)` once for each strip of X, possibly from several threads."""
     rows, columns = X.shape
     is_sparse, in_place = inputs.stays_sparse(X), inputs.reads_in_place(X)
@@ -106,7 +106,12 @@ def _strip_count(X: Matrix, sums_per_column: int, values: int, is_sparse: bool) 
 
 
 def _converted(
-    X: Matrix, target: Target[Summary], rows: slice, columns: slice, is_sparse: bool, compiled: bool
+    X: Matrix,
+    target: ScoringTarget[Summary],
+    rows: slice,
+    columns: slice,
+    is_sparse: bool,
+    compiled: bool,
 ) -> Summary:
     part = target.within(rows)
     whole = slice(0, rows.stop - rows.start), slice(0, columns.stop - columns.start)
@@ -114,4 +119,4 @@ def _converted(
         return part.sparse(inputs.sparse_piece(X, rows, columns), *whole, compiled)
     piece, base = inputs.dense_piece(X, rows, columns)
     summary = part.dense(piece, *whole, compiled)
-    return summary if base is None else part.raised(summary, base)
+    return summary if base is None else part.shifted(summary, base)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from nofluke.errors import InputError
 from nofluke.selection.inputs import Matrix, as_matrix
 from nofluke.selection.scanning import scan
-from nofluke.selection.targets import Classes, Numbers, Summary, Target
+from nofluke.selection.targets import Classes, Continuous, ScoringTarget, Summary
 from nofluke.stats.arrays import Floats
 from nofluke.stats.f_tail import f_tail
 from nofluke.stats.moments import (
@@ -42,6 +42,14 @@ def f_classif(
     Returns
     -------
     statistic, p_value : arrays of shape (columns,)
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> X = [[1, 5], [2, 3], [3, 4], [7, 4], [8, 5], [9, 3]]
+    >>> statistic, p_value = nofluke.f_classif(X, ["a", "a", "a", "b", "b", "b"])
+    >>> statistic.round(1).tolist(), p_value.round(3).tolist()
+    ([54.0, 0.0], [0.002, 1.0])
     """
     X = as_matrix(X)
     target = Classes.read(y, X.shape[0]).require_comparable()
@@ -63,9 +71,18 @@ def f_regression(X: Matrix, y: ArrayLike, *, force_finite: bool = True) -> tuple
     Returns
     -------
     statistic, p_value : arrays of shape (columns,)
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> X = [[1, 2], [2, 1], [3, 2], [4, 1], [5, 2]]
+    >>> statistic, p_value = nofluke.f_regression(X, [1, 3, 2, 5, 4])
+    >>> statistic.round(2).tolist(), p_value.round(2).tolist()
+    ([5.33, 1.5], [0.1, 0.31])
     """
     X = as_matrix(X)
-    return _score(X, Numbers.read(y, X.shape[0]).require_comparable(), regression_f, force_finite)
+    target = Continuous.read(y, X.shape[0]).require_comparable()
+    return _score(X, target, regression_f, force_finite)
 
 
 def welch_or_classic_f(groups: Moments) -> FStatistics:
@@ -87,7 +104,10 @@ def require_finite(summary: Moments | CoMoments, columns: slice) -> None:
 
 
 def _score(
-    X: Matrix, target: Target[Summary], test: Callable[[Summary], FStatistics], force_finite: bool
+    X: Matrix,
+    target: ScoringTarget[Summary],
+    test: Callable[[Summary], FStatistics],
+    force_finite: bool,
 ) -> tuple[Floats, Floats]:
     statistic, p_value = np.empty(X.shape[1]), np.empty(X.shape[1])
 

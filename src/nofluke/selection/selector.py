@@ -14,7 +14,7 @@ from nofluke.selection.inputs import Array, Matrix, as_matrix
 from nofluke.selection.rules import Rule, ranking
 from nofluke.selection.scanning import scan
 from nofluke.selection.scores import require_finite, welch_or_classic_f
-from nofluke.selection.targets import Classes, Numbers, Summary, Target
+from nofluke.selection.targets import Classes, Continuous, ScoringTarget, Summary
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.f_tail import log10_f_tail
 from nofluke.stats.moments import CoMoments, FStatistics, Moments, classic_f, regression_f
@@ -56,6 +56,17 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
         Each column's rank by p; 1 is the best.
     classes_ : array
         The classes seen, unless ``test="regression"``.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> selector = nofluke.AnovaSelector(k=2).fit(X, y)
+    >>> selector.ranking_.tolist()
+    [3, 4, 1, 2]
+    >>> selector.transform(X).shape
+    (150, 2)
     """
 
     def __init__(
@@ -91,7 +102,7 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
                 raise InputError("test changed between classes and a number; call fit instead.")
         summary: Moments | CoMoments
         if self.test == "regression":
-            values = Numbers.read(y, matrix.shape[0])
+            values = Continuous.read(y, matrix.shape[0])
             line = _summarise(matrix, values.require_comparable() if whole else values, (9,))
             summary = CoMoments(Moments(*line[:4]), Moments(*line[4:8]), line[8])
             summary = summary if before is None else before.merge(summary)
@@ -144,7 +155,7 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _summarise(X: Matrix, target: Target[Summary], shape: tuple[int, ...]) -> Floats:
+def _summarise(X: Matrix, target: ScoringTarget[Summary], shape: tuple[int, ...]) -> Floats:
     """The arrays of the summary of all of X, stacked."""
     stacked = np.empty((*shape, X.shape[1]))
 

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
 from nofluke.errors import InputError, listing
-from nofluke.selection import plain
+from nofluke.selection import numpy_kernels
 from nofluke.selection.inputs import Array, Sparse
 from nofluke.stats.arrays import Floats
 from nofluke.stats.moments import CoMoments, Moments
@@ -20,7 +20,8 @@ Summary = TypeVar("Summary", Moments, CoMoments)
 _MANY_CLASSES = 20
 _SINGLETON_SHARE = 0.25
 _SMALL_LABELS = 256
-_KEPT_BY_CANCELLING = 1e-3
+# Sums taken about zero are trusted if this share of them survives subtracting the mean.
+_CANCELLATION_LIMIT = 1e-3
 _LABELS_AT_ONCE = 1 << 16
 _CONTINUOUS = (
     "Score columns against a number with f_regression or AnovaSelector(test='regression'). "
@@ -28,8 +29,11 @@ _CONTINUOUS = (
 )
 
 
-class Target(Protocol[Summary]):
-    """`compiled` picks the kernels, which read rows and columns of X in place, over NumPy."""
+class ScoringTarget(Protocol[Summary]):
+    """A target that computes the moments of a block of X against itself.
+
+    With `compiled`, the numba kernels read the block in place; without it, NumPy does the sums.
+    """
 
     @property
     def sums_per_column(self) -> int: ...
@@ -41,7 +45,7 @@ class Target(Protocol[Summary]):
     def within(self, rows: slice) -> Self:
         """The target of some rows only."""
 
-    def raised(self, summary: Summary, base: Floats) -> Summary:
+    def shifted(self, summary: Summary, base: Floats) -> Summary:
         """The summary of the same values with `base` added to each column."""
 
 
@@ -63,17 +67,26 @@ def _read_only(array: Array) -> Array:
     return view
 
 
-def _compressed(
-    X: Sparse, rows: slice, columns: slice
-) -> tuple[Array, Array, Array, bool, int, int]:
-    """The leading arguments of the sparse kernels."""
+class _CompressedBlock(NamedTuple):
+    """The leading arguments of the sparse kernels. `low` and `high` bound the `indices` to read."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+    by_row: bool
+    low: int
+    high: int
+
+
+def _compressed(X: Sparse, rows: slice, columns: slice) -> _CompressedBlock:
     by_row = X.format == "csr"
     major, minor = (rows, columns) if by_row else (columns, rows)
     data, indices, indptr = map(_read_only, (X.data, X.indices, X.indptr))
-    return data, indices, indptr[major.start : major.stop + 1], by_row, minor.start, minor.stop
+    indptr = indptr[major.start : major.stop + 1]
+    return _CompressedBlock(data, indices, indptr, by_row, minor.start, minor.stop)
 
 
-def _raised(moments: Moments, base: Floats) -> Moments:
+def _shifted(moments: Moments, base: Floats) -> Moments:
     anchor = np.broadcast_to(base, moments.anchor.shape)
     return replace(moments, anchor=anchor, offset=moments.anchor + moments.offset)
 
@@ -139,13 +152,13 @@ class Classes:
     def within(self, rows: slice) -> Self:
         return replace(self, codes=self.codes[rows])
 
-    def raised(self, summary: Moments, base: Floats) -> Moments:
-        return _raised(summary, base)
+    def shifted(self, summary: Moments, base: Floats) -> Moments:
+        return _shifted(summary, base)
 
     def dense(self, X: Array, rows: slice, columns: slice, compiled: bool) -> Moments:
         codes, classes = self.codes[rows], len(self.labels)
         if not compiled:
-            return Moments.from_sums(*plain.classes_dense(X[rows, columns], codes, classes))
+            return Moments.from_sums(*numpy_kernels.classes_dense(X[rows, columns], codes, classes))
         from nofluke.selection import kernels
 
         X, sums = _read_only(X), np.zeros((4, classes, columns.stop - columns.start))
@@ -166,7 +179,7 @@ class Classes:
             kernels.classes_sparse_from_zero(*_compressed(X, rows, columns), codes, pairs)
             count, zero = np.broadcast_to(sizes, shape), np.broadcast_to(0.0, shape)
             quick = Moments.from_sums(count, zero, pairs.real, pairs.imag)
-            if (quick.squares >= _KEPT_BY_CANCELLING * pairs.imag).all():
+            if (quick.squares >= _CANCELLATION_LIMIT * pairs.imag).all():
                 return quick
             # There is a NaN, or a column far from zero: read again, with anchors.
             del quick, pairs
@@ -174,7 +187,7 @@ class Classes:
             kernels.classes_sparse(*_compressed(X, rows, columns), codes, table, missing)
             sums = table.transpose(2, 0, 1)
         else:
-            sums, missing = plain.classes_sparse(X[rows, columns], codes, classes)
+            sums, missing = numpy_kernels.classes_sparse(X[rows, columns], codes, classes)
         stored = Moments.from_sums(*sums)
         zeros = sizes - missing - stored.count
         nothing = np.zeros((1, 1))
@@ -200,7 +213,7 @@ def _distinct_labels(vector: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Numbers:
+class Continuous:
     """Row i has the value `centre + centred[i]`."""
 
     centre: float
@@ -231,8 +244,8 @@ class Numbers:
     def within(self, rows: slice) -> Self:
         return replace(self, centred=self.centred[rows])
 
-    def raised(self, summary: CoMoments, base: Floats) -> CoMoments:
-        return replace(summary, x=_raised(summary.x, base))
+    def shifted(self, summary: CoMoments, base: Floats) -> CoMoments:
+        return replace(summary, x=_shifted(summary.x, base))
 
     def _from_sums(self, sums: Floats | list[Floats]) -> CoMoments:
         count, anchor, total, squares, y_total, y_squares, products = sums
@@ -243,14 +256,14 @@ class Numbers:
     def dense(self, X: Array, rows: slice, columns: slice, compiled: bool) -> CoMoments:
         y = self.centred[rows]
         if not compiled:
-            return self._from_sums(plain.line_dense(X[rows, columns], y))
+            return self._from_sums(numpy_kernels.regression_dense(X[rows, columns], y))
         from nofluke.selection import kernels
 
         X, sums = _read_only(X), np.zeros((7, columns.stop - columns.start))
         if X.flags.f_contiguous:
-            kernels.line_by_column(X.T[columns], y, rows.start, sums)
+            kernels.regression_by_column(X.T[columns], y, rows.start, sums)
         else:
-            kernels.line_by_row(X[rows], y, columns.start, columns.stop, sums)
+            kernels.regression_by_row(X[rows], y, columns.start, columns.stop, sums)
         return self._from_sums(sums)
 
     def sparse(self, X: Sparse, rows: slice, columns: slice, compiled: bool) -> CoMoments:
@@ -260,18 +273,18 @@ class Numbers:
 
             width = columns.stop - columns.start
             table, same = np.zeros((width, 3)), partial(np.broadcast_to, shape=width)
-            kernels.line_sparse_from_zero(*_compressed(X, rows, columns), y, table)
+            kernels.regression_sparse_from_zero(*_compressed(X, rows, columns), y, table)
             of_y = same(y.sum()), same(y @ y)
             quick = self._from_sums(
                 [same(float(len(y))), same(0.0), *table.T[:2], *of_y, table[:, 2]]
             )
-            if (quick.x.squares >= _KEPT_BY_CANCELLING * table[:, 1]).all():
+            if (quick.x.squares >= _CANCELLATION_LIMIT * table[:, 1]).all():
                 return quick
             tables = np.zeros((2, width, 7))
-            kernels.line_sparse(*_compressed(X, rows, columns), y, tables[0], tables[1])
+            kernels.regression_sparse(*_compressed(X, rows, columns), y, tables[0], tables[1])
             sums, missing = tables[0].T, tables[1].T
         else:
-            sums, missing = plain.line_sparse(X[rows, columns], y)
+            sums, missing = numpy_kernels.regression_sparse(X[rows, columns], y)
         # The rows that hold zeros are all the others, and only their count and y add anything.
         every_row = np.array([len(y), 0, 0, 0, y.sum(), y @ y, 0])[:, None]
         zeros = every_row - sums - missing

@@ -13,15 +13,17 @@ from nofluke.errors import InputError, listing, require_choice, require_share
 from nofluke.stats.arrays import Floats
 from nofluke.stats.group_tests import moments_of, split_by, variances
 from nofluke.stats.multiplicity import adjust
-from nofluke.variance import wording
+from nofluke.variance import view
+from nofluke.variance.answer import answer
 from nofluke.variance.assumptions import INDEPENDENCE, Checks
 from nofluke.variance.crossed import Crossed
-from nofluke.variance.layouts import read_sample
+from nofluke.variance.design import AnovaDesign, Options, error_row, verdict_of
+from nofluke.variance.layouts import read_observations
+from nofluke.variance.observations import Observations
 from nofluke.variance.one_way import OneWay
-from nofluke.variance.parts import Design, Options, error_row, total_squares, verdict_of
 from nofluke.variance.repeated import Repeated, by_subject, within_factors
-from nofluke.variance.result import AnovaResult, Conclusion, Drawing, Group, Transform
-from nofluke.variance.sample import Sample
+from nofluke.variance.result import AnovaResult, ChartData, Conclusion, Group, Transform
+from nofluke.variance.squares import total_squares
 from nofluke.variance.transforms import TRANSFORMS, transformed
 
 _FEWEST_RESAMPLES = 99
@@ -74,72 +76,85 @@ def anova(
     -------
     AnovaResult
         The conclusion, the table, the assumptions, the other tests and the pairs.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> result = nofluke.anova(
+    ...     {"control": [4, 5, 6, 5, 4, 6], "low": [5, 6, 7, 6, 5, 7], "high": [8, 9, 7, 8, 9, 7]}
+    ... )
+    >>> result.verdict, round(result.table[0].statistic, 1)
+    ('differ', 17.5)
+    >>> round(result.pair("high", "control").difference, 1)
+    3.0
     """
     require_share("alpha", alpha)
     require_choice("ss_type", ss_type, (1, 2, 3))
     if transform is not None:
         require_choice("transform", transform, TRANSFORMS)
     if n_resamples is not None:
-        _require_whole("n_resamples", n_resamples, max(_FEWEST_RESAMPLES, math.ceil(1 / alpha)))
-    _require_whole("random_state", random_state, 0)
-    options = Options(alpha, ss_type, additive, n_resamples, random_state)
-    sample = read_sample(data, response, factors, columns, subject)
-    if sample.subject is not None:
-        sample = by_subject(sample, sample.subject)
-    design, change = _design(sample, options), None
+        least = max(_FEWEST_RESAMPLES, math.ceil(1 / alpha))
+        n_resamples = _whole_number("n_resamples", n_resamples, least)
+    random_state = _whole_number("random_state", random_state, 0)
+    options = Options(float(alpha), int(ss_type), additive, n_resamples, random_state)
+    observed = read_observations(data, response, factors, columns, subject)
+    if observed.subject is not None:
+        observed = by_subject(observed, observed.subject)
+    design, change = _design(observed, options), None
     if transform is not None:
-        sample, change = transformed(sample, design, transform)
-    return _result(sample, design, options, change)._warn()
+        observed, change = transformed(observed, design, transform)
+    return _result(observed, design, options, change)._warn()
 
 
-def _require_whole(name: str, value: object, least: int) -> None:
+def _whole_number(name: str, value: object, least: int) -> int:
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number from {least:,}; got {value!r}.")
+    return int(value)
 
 
-def _design(sample: Sample, options: Options) -> Design:
-    for factor in sample.factors:
+def _design(observed: Observations, options: Options) -> AnovaDesign:
+    for factor in observed.factors:
         if len(factor.levels) < 2:
             raise InputError(
                 f"{factor.name!r} has only one level in the rows used, {listing(factor.levels)}. "
                 "A factor needs two groups or more."
             )
-    if not np.ptp(sample.values):
-        raise InputError(f"{sample.response!r} is the same for every subject that is left.")
-    if sample.subject is not None and within_factors(sample, sample.subject):
-        return Repeated(sample, sample.subject, options)
-    if len(sample.factors) == 1:
-        return OneWay(sample, options)
-    return Crossed(sample.factors, len(sample.values), sample.signs_of_dependence, options)
+    if not np.ptp(observed.values):
+        raise InputError(f"{observed.response!r} is the same for every subject that is left.")
+    if observed.subject is not None and within_factors(observed, observed.subject):
+        return Repeated(observed, observed.subject, options)
+    if len(observed.factors) == 1:
+        return OneWay(observed, options)
+    return Crossed(observed.factors, len(observed.values), observed.signs_of_dependence, options)
 
 
 def _groups(
     samples: Sequence[Floats], names: Sequence[str], checks: Checks, offset: float, alpha: float
 ) -> tuple[Group, ...]:
     moments = moments_of(samples)
-    means, spreads = offset + (moments.anchor + moments.offset), np.sqrt(variances(moments))
-    reaches = -special.stdtrit(moments.count - 1, alpha / 2) * spreads / np.sqrt(moments.count)
-    figures = np.c_[moments.count, means, spreads, reaches].tolist()
+    means, sds = offset + (moments.anchor + moments.offset), np.sqrt(variances(moments))
+    half_widths = -special.stdtrit(moments.count - 1, alpha / 2) * sds / np.sqrt(moments.count)
+    figures = np.c_[moments.count, means, sds, half_widths].tolist()
     return tuple(
-        Group(name, int(rows), mean, sd, (mean - reach, mean + reach), shapiro)
-        for name, (rows, mean, sd, reach), shapiro in zip(
+        Group(name, int(rows), mean, sd, (mean - half_width, mean + half_width), shapiro)
+        for name, (rows, mean, sd, half_width), shapiro in zip(
             names, figures, checks.normality.by_group, strict=True
         )
     )
 
 
 def _result(
-    sample: Sample, design: Design, options: Options, transform: Transform | None
+    observed: Observations, design: AnovaDesign, options: Options, transform: Transform | None
 ) -> AnovaResult:
-    values, alpha = sample.values, options.alpha
+    values, alpha = observed.values, options.alpha
     checks, residuals = design.check(values), design.residuals(values)
     found = design.analyse(values, checks)
-    adjusted = adjust([outcome.p_value for _, outcome in found.tests]).tolist()
+    adjusted = adjust([test.outcome.p_value for test in found.tests]).tolist()
     conclusions = tuple(
         Conclusion(row.term, name, test.statistic, test.df, test.p_value, p, verdict_of(p, alpha))
         for row, (name, test), p in zip(found.table, found.tests, adjusted, strict=False)
     )
-    warnings = [*sample.warnings, *found.warnings]
+    warnings = [*observed.warnings, *found.warnings]
     warnings += [
         a.reading for a in checks.assumptions if a.name == INDEPENDENCE and a.holds is False
     ]
@@ -148,27 +163,24 @@ def _result(
             "The factors explain the response exactly, so any difference counts as certain. "
             "Check that the rows are separate measurements and not copies."
         )
-    samples, single, spread = (
-        split_by(values, design.cells.codes),
-        len(conclusions) == 1,
-        checks.spread,
-    )
+    samples = split_by(values, design.cells.codes)
+    single, spread = len(conclusions) == 1, checks.variances
     result = AnovaResult(
         answer="",
         reason=found.reason,
         p_value=conclusions[0].p_value if single else None,
         verdict=conclusions[0].verdict if single else None,
         conclusions=conclusions,
-        response=sample.response,
-        factors=tuple(factor.name for factor in sample.factors),
-        subject=sample.subject.name if sample.subject else None,
-        rows=sample.rows,
+        response=observed.response,
+        factors=tuple(factor.name for factor in observed.factors),
+        subject=observed.subject.name if observed.subject else None,
+        rows=observed.rows,
         alpha=alpha,
         ss_type=options.ss_type,
         table=tuple(found.table),
         total=error_row("Total", len(values) - 1, total_squares(values)),
         f_critical=found.table[0].f_critical if single else None,
-        groups=_groups(samples, design.cells.levels, checks, sample.offset, alpha),
+        groups=_groups(samples, design.cells.levels, checks, observed.offset, alpha),
         assumptions=checks.assumptions,
         shapiro=checks.normality.shapiro,
         skewness=checks.normality.skewness,
@@ -179,14 +191,15 @@ def _result(
         serial_correlation=checks.serial,
         transform=transform,
         warnings=tuple(warnings),
-        _drawing=Drawing(
-            [sample.offset + group for group in samples],
-            sample.offset + values - residuals,
+        _chart_data=ChartData(
+            [observed.offset + group for group in samples],
+            observed.offset + values - residuals,
             residuals,
             found.error_df,
         ),
-        _leading_pairs=tuple(found.leading_pairs),
-        _method=tuple(found.method),
+        _main_pairs=found.main_pairs,
+        _method=found.method,
+        _view=view.blocks,
         **found.extras,
     )
-    return replace(result, answer=wording.answer(result))
+    return replace(result, answer=answer(result))

@@ -11,8 +11,8 @@ from nofluke.stats import group_tests
 from nofluke.stats.arrays import Floats
 from nofluke.stats.multiplicity import adjust
 from nofluke.stats.outcome import Outcome
+from nofluke.variance.observations import Factor
 from nofluke.variance.result import Assumption
-from nofluke.variance.sample import Factor
 
 NORMALITY, EQUAL_VARIANCES, INDEPENDENCE = "normality", "equal variances", "independence"
 # Fixed, since a stricter alpha for the conclusion should not make the checks more lenient.
@@ -25,7 +25,7 @@ _SERIAL_LEVEL, _MILD_SERIAL = 0.01, 0.1
 
 
 @dataclass(frozen=True)
-class Normality:
+class NormalityCheck:
     assumption: Assumption
     shapiro: Outcome
     skewness: float
@@ -34,7 +34,7 @@ class Normality:
 
 
 @dataclass(frozen=True)
-class Spread:
+class VarianceCheck:
     assumption: Assumption
     bartlett: Outcome
     levene: Outcome
@@ -43,19 +43,19 @@ class Spread:
 
 @dataclass(frozen=True)
 class Checks:
-    normality: Normality
-    spread: Spread | None
+    normality: NormalityCheck
+    variances: VarianceCheck | None
     serial: Outcome | None
     others: tuple[Assumption, ...]
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:
-        spread = () if self.spread is None else (self.spread.assumption,)
-        return (self.normality.assumption, *spread, *self.others)
+        variances = () if self.variances is None else (self.variances.assumption,)
+        return (self.normality.assumption, *variances, *self.others)
 
     @property
     def variances_agree(self) -> bool:
-        return self.spread is not None and self.spread.assumption.holds is True
+        return self.variances is not None and self.variances.assumption.holds is True
 
 
 def sizes_agree(counts: Floats) -> bool:
@@ -68,16 +68,16 @@ def _departs(values: Floats, p_value: float) -> bool:
     if p_value >= LEVEL:
         return False
     if len(values) <= _MANY_ROWS:
-        return p_value < LEVEL
+        return True
     skewness, kurtosis = group_tests.shape_of(values)
     return abs(skewness) > _MILD_SKEW or abs(kurtosis) > _MILD_KURTOSIS
 
 
-def check_normality(residuals: Floats, groups: Sequence[Floats], names: Sequence[str]) -> Normality:
-    shapiro, (skewness, kurtosis) = (
-        group_tests.shapiro_wilk(residuals),
-        group_tests.shape_of(residuals),
-    )
+def check_normality(
+    residuals: Floats, groups: Sequence[Floats], names: Sequence[str]
+) -> NormalityCheck:
+    shapiro = group_tests.shapiro_wilk(residuals)
+    skewness, kurtosis = group_tests.shape_of(residuals)
     by_group = tuple(map(group_tests.shapiro_wilk, groups))
     adjusted = adjust([test.p_value for test in by_group])
     odd = [
@@ -100,7 +100,9 @@ def check_normality(residuals: Floats, groups: Sequence[Floats], names: Sequence
         holds, reading = True, f"The residuals show no clear departure ({evidence})."
     if many and holds is not None:
         reading += " With this many rows, size is judged and not p alone."
-    return Normality(Assumption(NORMALITY, holds, reading), shapiro, skewness, kurtosis, by_group)
+    return NormalityCheck(
+        Assumption(NORMALITY, holds, reading), shapiro, skewness, kurtosis, by_group
+    )
 
 
 def _shape_words(skewness: float, kurtosis: float) -> str:
@@ -109,11 +111,11 @@ def _shape_words(skewness: float, kurtosis: float) -> str:
     return "have heavy tails" if kurtosis > _MILD_KURTOSIS else "are not normal"
 
 
-def check_spread(groups: Sequence[Floats], names: Sequence[str]) -> Spread:
+def check_equal_variances(groups: Sequence[Floats], names: Sequence[str]) -> VarianceCheck:
     bartlett, levene = group_tests.bartlett(groups), group_tests.levene(groups)
     if math.isnan(bartlett.statistic):
         reading = "Too few groups have rows that vary, so the spreads cannot be compared."
-        return Spread(Assumption(EQUAL_VARIANCES, None, reading), bartlett, levene, math.nan)
+        return VarianceCheck(Assumption(EQUAL_VARIANCES, None, reading), bartlett, levene, math.nan)
     variances = group_tests.variances(group_tests.moments_of(groups))
     widest, narrowest = int(np.nanargmax(variances)), int(np.nanargmin(variances))
     ratio = float(variances[widest] / variances[narrowest]) if variances[narrowest] else math.inf
@@ -131,7 +133,7 @@ def check_spread(groups: Sequence[Floats], names: Sequence[str]) -> Spread:
     else:
         chance = "" if rejected else ", though that may be chance"
         reading = f"{size}, over the limit of 3{chance} ({tests})."
-    return Spread(Assumption(EQUAL_VARIANCES, holds, reading), bartlett, levene, ratio)
+    return VarianceCheck(Assumption(EQUAL_VARIANCES, holds, reading), bartlett, levene, ratio)
 
 
 def check_independence(serial: Outcome, signs_of_dependence: Sequence[str]) -> Assumption:
@@ -157,7 +159,7 @@ def check_cells(
     serial = group_tests.serial_correlation(values, cells.codes)
     return Checks(
         check_normality(residuals, groups, cells.levels),
-        check_spread(groups, cells.levels),
+        check_equal_variances(groups, cells.levels),
         serial,
         (check_independence(serial, signs_of_dependence),),
     )

@@ -10,7 +10,7 @@ from nofluke.report.cells import number
 from nofluke.report.palette import BLUE, INK, ORANGE, RED
 from nofluke.report.plots import draw_strips, short_label
 from nofluke.stats.arrays import Floats, Ints
-from nofluke.variance.result import AnovaResult, Drawing, Source
+from nofluke.variance.result import AnovaResult, AnovaRow, ChartData
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ def _thinned(values: Floats, most: int = _MOST_DOTS) -> Ints:
 
 def draw_groups(axes: "Axes", *, result: AnovaResult, shown: int) -> None:
     groups = result.groups[:shown]
-    samples = result._drawing.samples[:shown]
+    samples = result._chart_data.samples[:shown]
     dots = [values[np.sort(_thinned(values, max(_MOST_DOTS // shown, 30)))] for values in samples]
     draw_strips(
         axes, [group.name for group in groups], dots, label=short_label(result.response, 50)
@@ -44,8 +44,8 @@ def draw_groups(axes: "Axes", *, result: AnovaResult, shown: int) -> None:
         axes.plot(group.mean, position, "D", color=INK, markersize=6)
 
 
-def draw_quantiles(axes: "Axes", *, drawing: Drawing) -> None:
-    rising = np.sort(drawing.residuals) / drawing.residuals.std()
+def draw_quantiles(axes: "Axes", *, data: ChartData) -> None:
+    rising = np.sort(data.residuals) / data.residuals.std()
     kept = _thinned(rising)
     expected = special.ndtri((kept + 0.625) / (len(rising) + 0.25))
     axes.axline((0, 0), slope=1, color=INK, linewidth=0.9)
@@ -53,16 +53,14 @@ def draw_quantiles(axes: "Axes", *, drawing: Drawing) -> None:
     axes.set(xlabel="Normal quantile", ylabel="Standardised residual")
 
 
-def draw_residuals(axes: "Axes", *, drawing: Drawing) -> None:
-    kept = _thinned(drawing.residuals)
+def draw_residuals(axes: "Axes", *, data: ChartData) -> None:
+    kept = _thinned(data.residuals)
     axes.axhline(0, color=INK, linewidth=0.9)
-    axes.plot(
-        drawing.fitted[kept], drawing.residuals[kept], "o", color=BLUE, ms=4, alpha=0.5, mew=0
-    )
+    axes.plot(data.fitted[kept], data.residuals[kept], "o", color=BLUE, ms=4, alpha=0.5, mew=0)
     axes.set(xlabel="Fitted value", ylabel="Residual")
 
 
-def draw_f_density(axes: "Axes", *, source: Source, error_df: int) -> None:
+def draw_f_density(axes: "Axes", *, source: AnovaRow, error_df: int) -> None:
     critical, seen = source.f_critical or math.nan, source.statistic
     seen = math.nan if seen is None else seen
     in_view = seen <= 4 * critical

@@ -12,29 +12,29 @@ from nofluke.stats.arrays import Floats, Ints
 from nofluke.stats.factorial import CellModel, Term, terms_of
 from nofluke.stats.group_tests import f_outcome, moments_of, split_by
 from nofluke.variance.assumptions import Checks, check_cells, sizes_agree
-from nofluke.variance.parts import (
-    RESIDUAL,
-    Findings,
-    Options,
-    error_row,
-    name_pairs,
-    pairable,
-    squares_of,
-    total_squares,
-)
-from nofluke.variance.result import GroupPair, Source
-from nofluke.variance.sample import Factor, cells_of
+from nofluke.variance.design import RESIDUAL, DecidingTest, Options, TermTests, error_row
+from nofluke.variance.observations import Factor, cells_of
+from nofluke.variance.pairs import name_pairs, pairable
+from nofluke.variance.result import AnovaRow, GroupPair
+from nofluke.variance.squares import sum_of_squares, total_squares
 
 _MOST_PARAMETERS = 2_000
 _LARGEST_DESIGN = 30_000_000
 
 
 class Crossed:
-    """Also the part of a repeated-measures design that lies between subjects."""
+    """A factorial design. It is also the between-subjects part of repeated measures."""
 
     def __init__(
-        self, factors: Sequence[Factor], rows: int, signs: Sequence[str], options: Options
+        self,
+        factors: Sequence[Factor],
+        rows: int,
+        signs: Sequence[str],
+        options: Options,
+        *,
+        between_subjects: bool = False,
     ) -> None:
+        self._decides = "decides between subjects" if between_subjects else "decides"
         self.factors, self._signs, self._options = factors, signs, options
         self.cells, levels = cells_of(factors, rows)
         if not options.additive:
@@ -67,15 +67,15 @@ class Crossed:
     def residuals(self, values: Floats) -> Floats:
         means = moments_of(split_by(values, self.cells.codes)).relative_means()
         misfit = self.model.misfit(means)
-        if not squares_of(misfit, total_squares(values)):
+        if not sum_of_squares(misfit, total_squares(values)):
             misfit = np.zeros_like(misfit)
         return group_tests.deviations(values, self.cells.codes) + misfit[self.cells.codes]
 
     def check(self, values: Floats) -> Checks:
         return check_cells(values, self.residuals(values), self.cells, self._signs)
 
-    def analyse(self, values: Floats, checks: Checks) -> Findings:
-        found = Findings()
+    def analyse(self, values: Floats, checks: Checks) -> TermTests:
+        found = TermTests()
         error = self.test_terms(values, checks, found, RESIDUAL)
         found.table.append(error)
         if self._unreplicated and not self._options.additive:
@@ -91,28 +91,27 @@ class Crossed:
         return found
 
     def test_terms(
-        self, values: Floats, checks: Checks, found: Findings, error_name: str, weight: int = 1
-    ) -> Source:
+        self, values: Floats, checks: Checks, found: TermTests, error_name: str, weight: int = 1
+    ) -> AnovaRow:
         """Add the terms and their pairs. Each value is the mean of `weight` measurements."""
         moments = moments_of(split_by(values, self.cells.codes))
         means, variances = moments.relative_means(), group_tests.variances(moments)
-        total, (alpha, ss_type) = (
-            total_squares(values),
-            (self._options.alpha, self._options.ss_type),
-        )
+        total = total_squares(values)
+        alpha, ss_type = self._options.alpha, self._options.ss_type
         noise = float(np.square(self.residuals(values)).sum())
         error = error_row(error_name, self.residual_df, weight * noise)
         own_variances = self._needs_own_variances(variances, checks, found)
         for term in self.model.terms[1:]:
             basis = self.model.basis(term, ss_type)
-            squares = squares_of(basis.T @ self.model.weighted(means), total)
+            squares = sum_of_squares(basis.T @ self.model.weighted(means), total)
             classic = found.add_term(
                 self.name(term), basis.shape[1], weight * squares, error, alpha
             )
             if own_variances:
-                found.tests.append(("box", f_outcome(self.model.box_f(basis, squares, variances))))
+                box = f_outcome(self.model.box_f(basis, squares, variances))
+                found.tests.append(DecidingTest("box", box))
             else:
-                found.tests.append(("classic", classic))
+                found.tests.append(DecidingTest("classic", classic))
         chosen = pairable(self.factors, found)
 
         def pairs(spread: Floats, df: float | None) -> tuple[GroupPair, ...]:
@@ -127,24 +126,26 @@ class Crossed:
         if chosen:
             pooled = np.full(len(means), noise / self.residual_df)
             found.extras["tukey"] = pairs(pooled, self.residual_df)
-            leading = ("Tukey", found.extras["tukey"])
             if own_variances:
                 found.extras["games_howell"] = pairs(variances, None)
-                leading = ("Games-Howell", found.extras["games_howell"])
-            found.leading_pairs.append(leading)
+                found.main_pairs["Games-Howell"] = found.extras["games_howell"]
+            else:
+                found.main_pairs["Tukey"] = found.extras["tukey"]
         return error
 
-    def _needs_own_variances(self, variances: Floats, checks: Checks, found: Findings) -> bool:
+    def _needs_own_variances(self, variances: Floats, checks: Checks, found: TermTests) -> bool:
         if not self.factors:
             return False
         if checks.variances_agree and sizes_agree(self.model.counts):
             found.reason = (
-                "The classic F test decides, since the cells are alike in size and spread."
+                f"The classic F test {self._decides}, since the cells are alike in size and spread."
             )
             return False
         if np.isnan(variances).any() or not variances.any():
-            found.reason = "The classic F test decides, since not every cell shows its own spread."
-            if checks.spread is not None and checks.spread.assumption.holds is False:
+            found.reason = (
+                f"The classic F test {self._decides}, since not every cell shows its own spread."
+            )
+            if checks.variances is not None and checks.variances.assumption.holds is False:
                 found.warnings.append(
                     "The variances look unequal, and a cell of one row rules out the test that "
                     "allows for it, so the p-values are in doubt."
@@ -152,7 +153,7 @@ class Crossed:
             return False
         doubt = "cells differ in size" if checks.variances_agree else "variances look unequal"
         found.reason = (
-            f"Box's F test decides, since the {doubt}. It gives each cell its own variance."
+            f"Box's F test {self._decides}, since the {doubt}. It gives each cell its own variance."
         )
         return True
 

@@ -1,4 +1,4 @@
-"""Read a long table, a wide table or plain arrays into a sample."""
+"""Read a long table, a wide table or plain arrays into observations."""
 
 import re
 import warnings
@@ -13,8 +13,8 @@ from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
 from nofluke.report.cells import count
 from nofluke.stats.friedman import iman_davenport, rank_rows
 from nofluke.tables import Table
-from nofluke.tables.frames import as_frame, as_series
-from nofluke.variance.sample import Factor, Sample, without_offset
+from nofluke.tables.frames import as_series, columns_by_name
+from nofluke.variance.observations import Factor, Observations, without_offset
 
 _ID_WORDS = re.compile(
     r"(?<![a-z])(id|subj|subject|participant|patient|person|user|animal|mouse|rat|chick|student"
@@ -29,11 +29,7 @@ class _Columns:
 
     def __init__(self, data: Any) -> None:
         self._table = data if isinstance(data, Table) else None
-        self._held: dict[str, object] = {}
-        if isinstance(data, Mapping) or (hasattr(data, "iloc") and data.columns.is_unique):
-            self._held = {str(name): values for name, values in data.items()}
-        elif self._table is None:
-            self._held = {column.name: column for column in as_frame(data)}
+        self._held = columns_by_name(data) if self._table is None else {}
         self.names = list(self._held if self._table is None else self._table.columns)
         self._used: list[str] = []
 
@@ -44,7 +40,7 @@ class _Columns:
             raise unknown_name("column", absent[0], self.names)
         return [str(name) for name in names]
 
-    def one(self, name: str) -> str:
+    def find_one(self, name: str) -> str:
         return self.find([name])[0] if self._table is None else self._table.find(name)
 
     def peek(self, name: str) -> pl.Series:
@@ -89,9 +85,9 @@ def _names_an_id(name: str) -> bool:
     return bool(_ID_WORDS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def read_sample(
+def read_observations(
     data: Any, response: str | None, factors: Any, columns: Sequence[str] | None, subject: Any
-) -> Sample:
+) -> Observations:
     """Find the layout from the arguments that were given."""
     if isinstance(data, str) or not hasattr(data, "__len__"):
         raise InputError(
@@ -104,18 +100,18 @@ def read_sample(
         data = {f"group {number}": group for number, group in enumerate(data, 1)}
     source = _Columns(data)
     names = source.find([] if factors is None else _listed(factors))
-    subject = None if subject is None else source.one(subject)
+    subject = None if subject is None else source.find_one(subject)
     if response is not None:
         if columns is not None:
             raise InputError("Give response for a long table or columns for a wide one, not both.")
-        return _long(source, source.one(response), names, subject)
+        return _long(source, source.find_one(response), names, subject)
     if names and columns is None:
         raise InputError(f"Name the response: the numeric column among {listing(source.names)}.")
     return _wide(source, None if columns is None else source.find(_listed(columns)), names, subject)
 
 
 def _listed(names: Any) -> list[str]:
-    return [str(names)] if isinstance(names, str | int) else list(names)
+    return [str(names)] if isinstance(names, str | int | np.integer) else list(names)
 
 
 def _is_flat(data: Any) -> bool:
@@ -149,7 +145,7 @@ def _require_one_length(columns: Sequence[pl.Series]) -> None:
         raise InputError(f"The columns must have one value a row, but {lengths}.")
 
 
-def _long(source: _Columns, response: str, factors: list[str], subject: str | None) -> Sample:
+def _long(source: _Columns, response: str, factors: list[str], subject: str | None) -> Observations:
     if not factors:
         others = listing(name for name in source.names if name != response)
         raise InputError(f"Name a factor, the column that holds the groups: one of {others}.")
@@ -163,14 +159,14 @@ def _long(source: _Columns, response: str, factors: list[str], subject: str | No
     if not kept.all():
         gaps = listing(column.name for column in (numbers, *labels) if column.null_count())
         notes.append(f"Left out {count(int((~kept).sum()), 'row')} with no value for {gaps}.")
-    sample = _sample(numbers, text, labels, kept, subject is not None, notes)
-    for whole, used in zip(labels, sample.factors, strict=False):
+    observed = _observations(numbers, text, labels, kept, subject is not None, notes)
+    for whole, used in zip(labels, observed.factors, strict=False):
         if lost := [
             name for name in Factor.of(whole.drop_nulls()).levels if name not in used.levels
         ]:
-            sample = sample.noting(f"No rows are left of {listing(lost)} in {used.name!r}.")
+            observed = observed.noting(f"No rows are left of {listing(lost)} in {used.name!r}.")
     if subject is not None:
-        return sample
+        return observed
     ids = (source.peek(name) for name in source.unused_ids())
     repeated = [
         column.name
@@ -178,12 +174,12 @@ def _long(source: _Columns, response: str, factors: list[str], subject: str | No
         if len(column) == len(kept)
         and 1 < (used_ids := column.filter(kept).drop_nulls()).n_unique() < len(used_ids)
     ]
-    return replace(sample, signs_of_dependence=_id_sign(repeated))
+    return replace(observed, signs_of_dependence=_id_sign(repeated))
 
 
 def _wide(
     source: _Columns, chosen: list[str] | None, factors: list[str], subject: str | None
-) -> Sample:
+) -> Observations:
     grouping = [*factors, *([] if subject is None else [subject])]
     labels = [source.labels(name) for name in grouping]
     ids = [name for name in source.unused_ids() if chosen is None or name not in chosen]
@@ -214,10 +210,10 @@ def _wide(
         notes.append(f"Left out {listing(empty)}, with no values.")
     if ids and not chosen:
         notes.append(f"Left out {listing(ids)}, which seems to name the rows and not a group.")
-    sample = _sample(numbers, text, labels, kept, subject is not None, notes)
+    observed = _observations(numbers, text, labels, kept, subject is not None, notes)
     if subject is not None:
-        return sample
-    return replace(sample, signs_of_dependence=_id_sign(ids) or _pairing_sign(groups))
+        return observed
+    return replace(observed, signs_of_dependence=_id_sign(ids) or _pairing_sign(groups))
 
 
 def _id_sign(ids: Sequence[str]) -> tuple[str, ...]:
@@ -242,14 +238,14 @@ def _pairing_sign(groups: Sequence[pl.Series]) -> tuple[str, ...]:
     )
 
 
-def _sample(
+def _observations(
     numbers: pl.Series,
     text: pl.Series | None,
     labels: list[pl.Series],
     kept: Any,
     has_subject: bool,
     notes: list[str],
-) -> Sample:
+) -> Observations:
     if not kept.any():
         used = listing(column.name for column in (numbers, *labels))
         raise InputError(f"No rows have a value in each of {used}.")
@@ -262,4 +258,6 @@ def _sample(
         raise InputError(f"{numbers.name!r} spans {spread:.2g}; rescale it to a more usual size.")
     factors = [Factor.of(column.filter(kept)) for column in labels]
     subject = factors.pop() if has_subject else None
-    return Sample(numbers.name, values, offset, tuple(factors), subject, len(values), tuple(notes))
+    return Observations(
+        numbers.name, values, offset, tuple(factors), subject, len(values), tuple(notes)
+    )

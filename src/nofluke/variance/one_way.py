@@ -14,9 +14,9 @@ from nofluke.stats.moments import brown_forsythe_f, welch_f
 from nofluke.stats.outcome import Outcome
 from nofluke.stats.skewed_welch import skewed_welch
 from nofluke.variance.assumptions import Checks, check_cells, sizes_agree
-from nofluke.variance.parts import RESIDUAL, Findings, Options, error_row, name_pairs, pairable
-from nofluke.variance.result import Test
-from nofluke.variance.sample import Sample
+from nofluke.variance.design import RESIDUAL, DecidingTest, Options, TermTests, error_row
+from nofluke.variance.observations import Observations
+from nofluke.variance.pairs import name_pairs, pairable
 
 _FEWEST_DRAWS, _USUAL_DRAWS, _MOST_DRAWS = 499, 9_999, 1_000_000
 _DRAWN_VALUES = 20_000_000
@@ -26,13 +26,12 @@ _STRONG_SKEW, _SMALL_GROUP = 1.0, 30
 
 
 class OneWay:
-    def __init__(self, sample: Sample, options: Options) -> None:
-        self.cells, self._signs, self._options = (
-            sample.factors[0],
-            sample.signs_of_dependence,
-            options,
-        )
-        if len(self.cells.levels) == len(sample.values):
+    """A one-way design: the classic F test, or a robust one if its assumptions are in doubt."""
+
+    def __init__(self, observed: Observations, options: Options) -> None:
+        self.cells = observed.factors[0]
+        self._signs, self._options = observed.signs_of_dependence, options
+        if len(self.cells.levels) == len(observed.values):
             raise InputError(
                 f"Each level of {self.cells.name!r} has one row, so there is no variation within "
                 "groups to compare with. Name a factor whose values repeat."
@@ -44,23 +43,23 @@ class OneWay:
     def check(self, values: Floats) -> Checks:
         return check_cells(values, self.residuals(values), self.cells, self._signs)
 
-    def analyse(self, values: Floats, checks: Checks) -> Findings:
+    def analyse(self, values: Floats, checks: Checks) -> TermTests:
         groups = group_tests.split_by(values, self.cells.codes)
-        found = Findings()
+        found = TermTests()
         classic = self.tabulate(groups, found)
-        found.tests.append(self.conclude(groups, classic, checks, found))
+        found.tests.append(self.choose_test(groups, classic, checks, found))
         found.extras["welch"] = f_outcome(welch_f(moments_of(groups)))
         found.extras["kruskal"] = group_tests.kruskal_wallis(groups)
         if len(values) <= _SHUFFLED_ROWS or self._options.resamples:
             draws, rng = self._draws(len(values)), np.random.default_rng(self._options.random_state)
             found.extras["permutation"] = group_tests.permutation_test(groups, draws, rng)
-            found.method.append(("Permutation test", f"{draws:,} shuffles"))
+            found.method["Permutation test"] = f"{draws:,} shuffles"
         if pairable([self.cells], found):
             self._compare_pairs(groups, found)
-        found.method.append(("Seed", str(self._options.random_state)))
+        found.method["Seed"] = str(self._options.random_state)
         return found
 
-    def tabulate(self, groups: Sequence[Floats], found: Findings) -> Outcome:
+    def tabulate(self, groups: Sequence[Floats], found: TermTests) -> Outcome:
         moments = moments_of(groups)
         rows, means = int(moments.count.sum()), moments.relative_means()
         between = math.fsum(moments.count * (means - moments.count @ means / rows) ** 2)
@@ -71,10 +70,10 @@ class OneWay:
         found.table.append(within)
         return test
 
-    def conclude(
-        self, groups: Sequence[Floats], classic: Outcome, checks: Checks, found: Findings
-    ) -> tuple[Test, Outcome]:
-        """Choose the test. Passing the checks is weak evidence, so F also needs equal sizes."""
+    def choose_test(
+        self, groups: Sequence[Floats], classic: Outcome, checks: Checks, found: TermTests
+    ) -> DecidingTest:
+        """Passing the checks is weak evidence, so F also needs equal sizes."""
         sizes = np.array([len(values) for values in groups], dtype=float)
         usable = [values for values in groups if len(values) > 1]
         varying = sum(bool(np.ptp(values)) for values in usable)
@@ -86,7 +85,7 @@ class OneWay:
                 found.warnings.append(
                     "Only one group has more than one row, and its spread is assumed for all."
                 )
-            return "classic", classic
+            return DecidingTest("classic", classic)
         doubts = [
             doubt
             for doubt, settled in [
@@ -101,17 +100,17 @@ class OneWay:
                 "The classic F test decides, since the groups are alike in size and spread and "
                 "the residuals look normal."
             )
-            return "classic", classic
+            return DecidingTest("classic", classic)
         usable = self._large_enough(groups, found)
         if not all(map(np.ptp, usable)) or min(map(len, usable)) < _FEWEST_FOR_WELCH:
             found.reason = (
                 "The Brown-Forsythe test decides: it allows unequal variances, and unlike "
                 "Welch's it allows a group that does not vary or has only two rows."
             )
-            return "brown-forsythe", f_outcome(brown_forsythe_f(moments_of(usable)))
+            return DecidingTest("brown-forsythe", f_outcome(brown_forsythe_f(moments_of(usable))))
         draws = self._draws(int(np.minimum(sizes, 100).sum()))
         test = skewed_welch(usable, draws, np.random.default_rng(self._options.random_state))
-        found.method.append(("Allowance for skew", f"{draws:,} simulated data sets"))
+        found.method["Allowance for skew"] = f"{draws:,} simulated data sets"
         found.reason = (
             f"Welch's ANOVA decides, since {joined(doubts)}. It needs no equal variances, and "
             "its p-value is calibrated for the skew in the data."
@@ -123,10 +122,10 @@ class OneWay:
                 "With small, strongly skewed groups of unequal spread, a p-value this near alpha "
                 "may still be too small. Collect more rows, or try a transform (--transform auto)."
             )
-        return "welch-skew", test
+        return DecidingTest("welch-skew", test)
 
-    def _large_enough(self, groups: Sequence[Floats], found: Findings) -> list[Floats]:
-        """A group of two rows, taken at its own spread, more than doubles the false alarms."""
+    def _large_enough(self, groups: Sequence[Floats], found: TermTests) -> list[Floats]:
+        """The groups to test. Using the variance of two rows more than doubles the Type I error."""
         large = [values for values in groups if len(values) >= _FEWEST_FOR_WELCH]
         most = sum(map(len, large)) >= _MOST_ROWS * sum(map(len, groups))
         fewest = _FEWEST_FOR_WELCH if most and sum(map(bool, map(np.ptp, large))) > 1 else 2
@@ -144,14 +143,14 @@ class OneWay:
         needed = min(math.ceil(20 / self._options.alpha), _MOST_DRAWS)
         return self._options.resamples or max(affordable, needed)
 
-    def _compare_pairs(self, groups: Sequence[Floats], found: Findings) -> None:
+    def _compare_pairs(self, groups: Sequence[Floats], found: TermTests) -> None:
         moments, alpha, extras = moments_of(groups), self._options.alpha, found.extras
         extras["tukey"] = name_pairs(self.cells, group_pairs.tukey(moments, alpha), alpha)
         extras["games_howell"] = name_pairs(
             self.cells, group_pairs.games_howell(moments, alpha), alpha
         )
         extras["dunn"] = name_pairs(self.cells, group_pairs.dunn(groups), alpha)
-        if found.tests[0][0] == "classic":
-            found.leading_pairs.append(("Tukey", extras["tukey"]))
+        if found.tests[0].name == "classic":
+            found.main_pairs["Tukey"] = extras["tukey"]
         else:
-            found.leading_pairs.append(("Games-Howell", extras["games_howell"]))
+            found.main_pairs["Games-Howell"] = extras["games_howell"]

@@ -18,42 +18,35 @@ from nofluke.variance.assumptions import (
     INDEPENDENCE,
     LEVEL,
     Checks,
+    check_equal_variances,
     check_normality,
-    check_spread,
     sizes_agree,
 )
 from nofluke.variance.crossed import Crossed
-from nofluke.variance.parts import (
-    RESIDUAL,
-    Findings,
-    Options,
-    error_row,
-    name_pairs,
-    pairable,
-    squares_of,
-    total_squares,
-)
-from nofluke.variance.result import Assumption, Correction, Source
-from nofluke.variance.sample import Factor, Sample, cells_of
+from nofluke.variance.design import RESIDUAL, DecidingTest, Options, TermTests, error_row
+from nofluke.variance.observations import Factor, Observations, cells_of
+from nofluke.variance.pairs import name_pairs, pairable
+from nofluke.variance.result import AnovaRow, Assumption, Correction
+from nofluke.variance.squares import sum_of_squares, total_squares
 
 _MOST_CONDITIONS = 2_000
 _FEW_SUBJECTS = 30
 
 
-def within_factors(sample: Sample, subject: Factor) -> list[Factor]:
+def within_factors(observed: Observations, subject: Factor) -> list[Factor]:
     """The factors that take more than one level for some subject."""
     return [
         factor
-        for factor in sample.factors
+        for factor in observed.factors
         if len(np.unique(subject.codes * len(factor.levels) + factor.codes)) > len(subject.levels)
     ]
 
 
-def by_subject(sample: Sample, subject: Factor) -> Sample:
+def by_subject(observed: Observations, subject: Factor) -> Observations:
     """One value for each subject and condition, and only subjects that have every condition."""
-    within = within_factors(sample, subject)
+    within = within_factors(observed, subject)
     conditions = math.prod(len(factor.levels) for factor in within)
-    visits, levels = cells_of([subject, *within], len(sample.values))
+    visits, levels = cells_of([subject, *within], len(observed.values))
     complete = np.bincount(levels[:, 0]) == conditions
     names = listing(factor.name for factor in within)
     if complete.sum() < 2 or conditions > _MOST_CONDITIONS:
@@ -64,17 +57,15 @@ def by_subject(sample: Sample, subject: Factor) -> Sample:
             if within
             else f"{subject.name!r} has only one subject. Check the subject column."
         )
-    if len(visits.levels) < len(sample.values):
+    if len(visits.levels) < len(observed.values):
         each = "subject and condition" if within else "subject"
-        moments = moments_of(split_by(sample.values, visits.codes))
+        moments = moments_of(split_by(observed.values, visits.codes))
         first = np.unique(visits.codes, return_index=True)[1]
-        averaged = replace(sample.at(first), values=moments.anchor + moments.offset)
-        kept, tidy = (
-            complete[levels[:, 0]],
-            averaged.noting(f"The rows of each {each} were averaged."),
-        )
+        averaged = replace(observed.at(first), values=moments.anchor + moments.offset)
+        kept = complete[levels[:, 0]]
+        tidy = averaged.noting(f"The rows of each {each} were averaged.")
     else:
-        kept, tidy = complete[subject.codes], sample
+        kept, tidy = complete[subject.codes], observed
     if not complete.all():
         lost = [name for name, whole in zip(subject.levels, complete, strict=True) if not whole]
         tidy = tidy.noting(
@@ -85,40 +76,44 @@ def by_subject(sample: Sample, subject: Factor) -> Sample:
 
 
 class Repeated:
-    def __init__(self, sample: Sample, subject: Factor, options: Options) -> None:
+    """A repeated-measures or mixed design, with the Greenhouse-Geisser correction."""
+
+    def __init__(self, observed: Observations, subject: Factor, options: Options) -> None:
         self._subject, self._options = subject, options
-        self._within = within_factors(sample, subject)
+        self._within = within_factors(observed, subject)
         self._sizes = [len(factor.levels) for factor in self._within]
-        self.cells = cells_of(sample.factors, len(sample.values))[0]
-        self._condition = cells_of(self._within, len(sample.values))[0].codes
+        self.cells = cells_of(observed.factors, len(observed.values))[0]
+        self._condition = cells_of(self._within, len(observed.values))[0].codes
         first_rows = np.unique(subject.codes, return_index=True)[1]
         varying = {factor.name for factor in self._within}
-        between = [f.at(first_rows) for f in sample.factors if f.name not in varying]
-        self._between = Crossed(between, len(first_rows), (), options)
-        self._order = [factor.name for factor in sample.factors]
-        if options.additive and len(sample.factors) > 1:
+        between = [f.at(first_rows) for f in observed.factors if f.name not in varying]
+        self._between = Crossed(between, len(first_rows), (), options, between_subjects=True)
+        self._order = [factor.name for factor in observed.factors]
+        if options.additive and len(observed.factors) > 1:
             raise InputError("Repeated measures always keep their interactions; omit additive.")
 
     def _table(self, values: Floats) -> Floats:
-        """A row a subject, a column a condition."""
+        """The values with a row for each subject and a column for each condition."""
         table = np.empty((len(self._subject.levels), math.prod(self._sizes)))
         table[self._subject.codes, self._condition] = values
         return table
 
-    def _left_over(self, table: Floats, total: float) -> Floats:
-        """What the factors between subjects leave of each column."""
+    def _between_residuals(self, table: Floats, total: float) -> Floats:
+        """Each column's residuals after fitting the between-subjects factors."""
         rest = np.column_stack([self._between.residuals(column) for column in table.T])
-        return rest if squares_of(rest, total) else np.zeros_like(rest)
+        return rest if sum_of_squares(rest, total) else np.zeros_like(rest)
 
     def residuals(self, values: Floats) -> Floats:
         table = self._table(values)
-        rest = self._left_over(table - table.mean(axis=1, keepdims=True), total_squares(values))
+        rest = self._between_residuals(
+            table - table.mean(axis=1, keepdims=True), total_squares(values)
+        )
         return rest[self._subject.codes, self._condition]
 
     def _scatter(self, values: Floats, term: Term) -> tuple[Floats, Floats]:
         """Each subject's contrasts for a term, and the scatter of their residuals."""
         scores = self._table(values) @ crossed_contrasts(self._sizes, term)
-        rest = self._left_over(scores, total_squares(values))
+        rest = self._between_residuals(scores, total_squares(values))
         return scores, rest.T @ rest
 
     def check(self, values: Floats) -> Checks:
@@ -129,7 +124,9 @@ class Repeated:
         spread = None
         if between.factors:
             means = self._table(values).mean(axis=1)
-            spread = check_spread(split_by(means, between.cells.codes), between.cells.levels)
+            spread = check_equal_variances(
+                split_by(means, between.cells.codes), between.cells.levels
+            )
         others = [
             _sphericity(self._name((), term), self._scatter(values, term)[1], between.residual_df)
             for term in terms_of(len(self._within))[1:]
@@ -145,8 +142,8 @@ class Repeated:
         names += [self._within[i].name for i in within]
         return ":".join(sorted(names, key=self._order.index))
 
-    def analyse(self, values: Floats, checks: Checks) -> Findings:
-        table, found, alpha = self._table(values), Findings(), self._options.alpha
+    def analyse(self, values: Floats, checks: Checks) -> TermTests:
+        table, found, alpha = self._table(values), TermTests(), self._options.alpha
         subject, width = self._subject.name, table.shape[1]
         errors = [self._between.test_terms(table.mean(axis=1), checks, found, subject, width)]
         terms = terms_of(len(self._within))[1:]
@@ -155,10 +152,9 @@ class Repeated:
             errors.append(self._test_within(values, term, name, found))
         self._sort_terms(found)
         found.table += errors
-        between = found.reason.replace(" decides", " decides between subjects")
         found.reason = (
             "Within subjects the F test decides, with the Greenhouse-Geisser correction, which "
-            f"holds whether or not the differences between levels vary alike. {between}"
+            f"holds whether or not the differences between levels vary alike. {found.reason}"
         ).strip()
         if len(self._order) == 1:
             found.extras["friedman"] = friedman(rank_rows(table))
@@ -169,14 +165,14 @@ class Repeated:
             found.extras["paired"] += name_pairs(
                 self._within[i], group_pairs.paired(means, alpha), alpha
             )
-        found.leading_pairs.append(("paired t, Holm", found.extras["paired"]))
-        near = any(alpha / 10 < test.p_value < alpha for _, test in found.tests)
+        found.main_pairs["paired t, Holm"] = found.extras["paired"]
+        near = any(alpha / 10 < test.outcome.p_value < alpha for test in found.tests)
         if near and checks.normality.assumption.holds is False and len(table) < _FEW_SUBJECTS:
             found.warnings.append(
                 "The residuals do not look normal and there are few subjects, so a p-value this "
                 "near alpha is in doubt. A transform may help (--transform auto)."
             )
-        unequal = checks.spread is not None and checks.spread.assumption.holds is False
+        unequal = checks.variances is not None and checks.variances.assumption.holds is False
         if unequal and not sizes_agree(self._between.model.counts):
             found.warnings.append(
                 "The groups of subjects differ in both size and spread, which the tests within "
@@ -184,7 +180,9 @@ class Repeated:
             )
         return found
 
-    def _test_within(self, values: Floats, term: Term, error_name: str, found: Findings) -> Source:
+    def _test_within(
+        self, values: Floats, term: Term, error_name: str, found: TermTests
+    ) -> AnovaRow:
         """Test a term within subjects, and its interactions with those between them."""
         (scores, scatter), between = self._scatter(values, term), self._between
         error = error_row(error_name, between.residual_df * len(scatter), float(np.trace(scatter)))
@@ -192,12 +190,13 @@ class Repeated:
         epsilon = sphericity.greenhouse_geisser(scatter)
         for other in between.model.terms:
             basis = between.model.basis(other, self._options.ss_type)
-            squares = squares_of(basis.T @ between.model.weighted(means), total_squares(values))
+            squares = sum_of_squares(basis.T @ between.model.weighted(means), total_squares(values))
             df = basis.shape[1] * len(scatter)
             f = found.add_term(self._name(other, term), df, squares, error, self._options.alpha)
             degrees = (epsilon * df, epsilon * error.df)
             p_value = float(special.fdtrc(*degrees, f.statistic))
-            found.tests.append(("greenhouse-geisser", Outcome(f.statistic, p_value, degrees)))
+            corrected = Outcome(f.statistic, p_value, degrees)
+            found.tests.append(DecidingTest("greenhouse-geisser", corrected))
             if "mauchly" not in found.extras:
                 found.extras["mauchly"] = sphericity.mauchly(scatter, between.residual_df)
                 found.extras["greenhouse_geisser"] = Correction(
@@ -205,7 +204,7 @@ class Repeated:
                 )
         return error
 
-    def _sort_terms(self, found: Findings) -> None:
+    def _sort_terms(self, found: TermTests) -> None:
         """Into the order in which the factors were given, with interactions after them."""
         wanted = [":".join(self._order[i] for i in term) for term in terms_of(len(self._order))]
         order = sorted(range(len(found.table)), key=lambda i: wanted.index(found.table[i].term))

@@ -1,11 +1,10 @@
 """What an ANOVA returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from nofluke.errors import InputError, listing
-from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Floats, Interval
 from nofluke.stats.outcome import Outcome
@@ -15,7 +14,7 @@ Test = Literal["classic", "welch-skew", "brown-forsythe", "box", "greenhouse-gei
 
 
 @dataclass(frozen=True)
-class Source:
+class AnovaRow:
     """A row of the ANOVA table. `ci` is for the share of variance that the term explains."""
 
     term: str
@@ -45,7 +44,7 @@ class Conclusion:
 
 @dataclass(frozen=True)
 class Group:
-    """A group, or with several factors a cell. `ci` is for its mean, from its own spread."""
+    """A group, or with several factors a cell. `ci` is for its mean, from its own `sd`."""
 
     name: str
     rows: int
@@ -57,7 +56,7 @@ class Group:
 
 @dataclass(frozen=True)
 class GroupPair:
-    """Level `a` less level `b` of a factor. `ci` agrees with `p_value`."""
+    """Level `a` minus level `b` of a factor. `ci` agrees with `p_value`."""
 
     factor: str
     a: str
@@ -70,7 +69,7 @@ class GroupPair:
     p_adjusted: float
     verdict: Verdict
 
-    def _turned(self) -> "GroupPair":
+    def _reversed(self) -> "GroupPair":
         ci = self.ci and (-self.ci[1], -self.ci[0])
         return replace(
             self, a=self.b, b=self.a, difference=-self.difference, ci=ci, statistic=-self.statistic
@@ -106,7 +105,7 @@ class Transform:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class ChartData:
     """The numbers behind the charts."""
 
     samples: Sequence[Floats]
@@ -117,7 +116,76 @@ class Drawing:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class AnovaResult(Result):
-    """An ANOVA. Tests that do not apply to its design are None, and such lists are empty."""
+    """An ANOVA. Tests that do not apply to its design are None, and such lists are empty.
+
+    Attributes
+    ----------
+    answer : str
+        The conclusion in a few sentences.
+    reason : str
+        Which test the conclusion rests on, and why.
+    p_value : float or None
+        The p-value of that test; None with several terms.
+    verdict : {"differ", "inconclusive"} or None
+        Its verdict at `alpha`; None with several terms.
+    conclusions : tuple of Conclusion
+        The deciding test and the verdict of each term.
+    response : str
+        The name of the response, with its transform if it has one.
+    factors : tuple of str
+        The names of the factors.
+    subject : str or None
+        The column that names the subjects of repeated measures.
+    rows : int
+        The number of rows used.
+    alpha : float
+        The level of the tests and intervals.
+    ss_type : int
+        The type of the sums of squares.
+    table : tuple of AnovaRow
+        The ANOVA table with classic F tests: the terms, and then their error rows.
+    total : AnovaRow
+        The total sum of squares.
+    f_critical : float or None
+        The critical value of the classic F at `alpha`; None with several terms.
+    groups : tuple of Group
+        The size, mean and standard deviation of each group or cell.
+    assumptions : tuple of Assumption
+        Whether normality, equal variances, sphericity and independence hold.
+    shapiro : Outcome
+        The Shapiro-Wilk test of the residuals.
+    skewness, kurtosis : float
+        The skewness and excess kurtosis of the residuals.
+    bartlett, levene : Outcome or None
+        Tests of equal variances. Levene's is centred on the median.
+    variance_ratio : float or None
+        The largest variance of a group divided by the smallest.
+    serial_correlation : Outcome or None
+        A test of the lag-1 autocorrelation of the residuals, in row order.
+    welch, kruskal, permutation : Outcome or None
+        Welch's ANOVA, the Kruskal-Wallis test and a permutation test, for a one-way design.
+    mauchly : Outcome or None
+        Mauchly's test of sphericity for the first within-subjects factor.
+    greenhouse_geisser : Correction or None
+        That factor's F test with the Greenhouse-Geisser correction.
+    friedman : Outcome or None
+        The Friedman test, for repeated measures with one factor.
+    tukey, games_howell, dunn : tuple of GroupPair
+        Post hoc comparisons of independent groups. Dunn's compare mean ranks.
+    paired : tuple of GroupPair
+        Paired t tests of the levels within subjects, with Holm's correction.
+    transform : Transform or None
+        The transform of the response, if one was asked for.
+    warnings : tuple of str
+        What was left out or guessed, and reasons to doubt the conclusion.
+
+    Examples
+    --------
+    >>> import nofluke
+    >>> result = nofluke.anova({"a": [1, 2, 3, 2], "b": [5, 6, 7, 6]})
+    >>> [(row.term, row.df, round(row.ss, 1)) for row in result.table]
+    [('group', 1, 32.0), ('Residual', 6, 4.0)]
+    """
 
     _title = "Analysis of variance"
 
@@ -132,8 +200,8 @@ class AnovaResult(Result):
     rows: int
     alpha: float
     ss_type: int
-    table: tuple[Source, ...]
-    total: Source
+    table: tuple[AnovaRow, ...]
+    total: AnovaRow
     f_critical: float | None
     groups: tuple[Group, ...]
     assumptions: tuple[Assumption, ...]
@@ -155,13 +223,13 @@ class AnovaResult(Result):
     dunn: tuple[GroupPair, ...] = ()
     paired: tuple[GroupPair, ...] = ()
     transform: Transform | None = None
-    _drawing: Drawing
-    _leading_pairs: tuple[tuple[str, tuple[GroupPair, ...]], ...] = ()
-    _method: tuple[tuple[str, str], ...] = ()
+    _chart_data: ChartData
+    _main_pairs: Mapping[str, tuple[GroupPair, ...]]
+    _method: Mapping[str, str]
 
     def pair(self, a: object, b: object) -> GroupPair:
-        """Level `a` less level `b`, by the pairwise test that suits the conclusion's."""
-        pairs = [pair for _, listed in self._leading_pairs for pair in listed]
+        """Level `a` minus level `b`, by the pairwise test that suits the conclusion's."""
+        pairs = [pair for listed in self._main_pairs.values() for pair in listed]
         found = [pair for pair in pairs if {pair.a, pair.b} == {str(a), str(b)}]
         if len(found) > 1:
             factors = listing(pair.factor for pair in found)
@@ -169,9 +237,4 @@ class AnovaResult(Result):
         if not found:
             levels = dict.fromkeys(name for pair in pairs for name in (pair.a, pair.b))
             raise InputError(f"There is no pair {a!r}, {b!r}. The levels are {listing(levels)}.")
-        return found[0] if found[0].a == str(a) else found[0]._turned()
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.variance.view import blocks
-
-        return blocks(self)
+        return found[0] if found[0].a == str(a) else found[0]._reversed()

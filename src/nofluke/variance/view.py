@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from nofluke import __version__
 from nofluke.report.blocks import (
     Answer,
     Block,
@@ -21,8 +22,9 @@ from nofluke.report.cells import interval_header, number, p_value, percent
 from nofluke.report.plots import rows_height
 from nofluke.stats.outcome import Outcome
 from nofluke.variance import charts
-from nofluke.variance.result import AnovaResult, Assumption, Correction, GroupPair, Source
-from nofluke.variance.wording import TEST_NAMES, Scale
+from nofluke.variance.answer import TEST_NAMES
+from nofluke.variance.response_format import ResponseFormat
+from nofluke.variance.result import AnovaResult, AnovaRow, Assumption, Correction, GroupPair
 
 _TERMINAL_ROWS = 15
 _CHART_ROWS = 40
@@ -31,17 +33,17 @@ _STANDING = {True: "looks fine", False: "in doubt", None: "not testable"}
 
 
 def blocks(result: AnovaResult) -> list[Block]:
-    scale = Scale(result)
+    values = ResponseFormat(result)
     return [
         Answer(result.answer),
         Text(result.reason),
         *_transform(result),
         Warnings(result.warnings),
-        *_groups(result, scale),
+        *_groups(result, values),
         *_table(result),
         *_assumptions(result),
         *_other_tests(result),
-        *_pairs(result, scale),
+        *_pairs(result, values),
         _method(result),
     ]
 
@@ -58,16 +60,16 @@ def _transform(result: AnovaResult) -> Iterator[Block]:
         )
 
 
-def _groups(result: AnovaResult, scale: Scale) -> Iterator[Block]:
+def _groups(result: AnovaResult, values: ResponseFormat) -> Iterator[Block]:
     label = ", ".join(result.factors)
     columns = [label, "Rows", "Mean", interval_header(result.alpha), "SD", "Shapiro p"]
     rows: list[Sequence[Cell]] = [
         (
             group.name,
             group.rows,
-            scale.number(group.mean),
-            scale.span(group.ci),
-            scale.number(group.sd),
+            values.number(group.mean),
+            values.span(group.ci),
+            values.number(group.sd),
             p_value(group.shapiro.p_value),
         )
         for group in result.groups
@@ -85,7 +87,7 @@ def _table(result: AnovaResult) -> Iterator[Block]:
     tested = result.table[: len(result.conclusions)]
     one_way = len(result.table) == 2
 
-    def row(source: Source) -> Sequence[Cell]:
+    def row(source: AnovaRow) -> Sequence[Cell]:
         name = source.term
         if one_way and source is not result.total:
             name = "Within" if source.statistic is None else "Between"
@@ -104,7 +106,7 @@ def _table(result: AnovaResult) -> Iterator[Block]:
     note = "" if one_way else "Partial: each term against itself and its error."
     columns = ["Term", "Eta squared", "Omega squared", interval_header(result.alpha)]
     yield Grid("Variance explained", columns, shares, note)
-    for source, error_df in list(zip(tested, result._drawing.error_df, strict=True))[:7]:
+    for source, error_df in list(zip(tested, result._chart_data.error_df, strict=True))[:7]:
         yield Chart(
             f"The classic F test of {source.term}",
             partial(charts.draw_f_density, source=source, error_df=error_df),
@@ -113,7 +115,7 @@ def _table(result: AnovaResult) -> Iterator[Block]:
         )
 
 
-def _shares(source: Source) -> Span | None:
+def _shares(source: AnovaRow) -> Span | None:
     if source.ci is None or math.isnan(source.ci[0]):
         return None
     return Span(*source.ci, " to ".join(percent(end).text for end in source.ci))
@@ -141,15 +143,15 @@ def _assumptions(result: AnovaResult) -> Iterator[Block]:
         ("Serial correlation", result.serial_correlation),
     ]
     yield _tests_grid("Tests of the assumptions", tests, detail=True)
-    if result._drawing.residuals.any():
+    if result._chart_data.residuals.any():
         yield Chart(
             "Normal Q-Q plot of the residuals",
-            partial(charts.draw_quantiles, drawing=result._drawing),
+            partial(charts.draw_quantiles, data=result._chart_data),
             "Normal residuals follow the line. A bow means skew; an S means odd tails.",
         )
         yield Chart(
             "Residuals against fitted values",
-            partial(charts.draw_residuals, drawing=result._drawing),
+            partial(charts.draw_residuals, data=result._chart_data),
             "Equal variances give an even band. A funnel calls for a transform.",
         )
 
@@ -208,8 +210,14 @@ def _other_tests(result: AnovaResult) -> Iterator[Block]:
 
 
 def _pairs_grid(
-    result: AnovaResult, method: str, pairs: Sequence[GroupPair], scale: Scale, *, detail: bool
+    result: AnovaResult,
+    method: str,
+    pairs: Sequence[GroupPair],
+    values: ResponseFormat,
+    *,
+    detail: bool,
 ) -> Grid:
+    ranked = pairs is result.dunn  # Dunn's differences are of mean ranks.
     most, several = _REPORT_PAIRS if detail else _TERMINAL_ROWS, len(result.factors) > 1
     notes = ["p is adjusted for the number of pairs."]
     if len(pairs) > most:
@@ -220,12 +228,11 @@ def _pairs_grid(
         notes.append("Levels are averaged over the other factors.")
     if any(pair.ci and pair.p_value < result.alpha <= pair.p_adjusted for pair in pairs):
         notes.append("Intervals are not adjusted: some pairs pass alone, but not among so many.")
-    ranked = method.startswith("Dunn")
     rows = [
         (
             f"{pair.factor + ': ' if several else ''}{pair.a} − {pair.b}",
-            (number if ranked else scale.number)(pair.difference, signed=True),
-            *([] if ranked else [scale.span(pair.ci, signed=True)]),
+            (number if ranked else values.number)(pair.difference, signed=True),
+            *([] if ranked else [values.span(pair.ci, signed=True)]),
             p_value(pair.p_adjusted),
             pair.verdict,
         )
@@ -236,30 +243,27 @@ def _pairs_grid(
     return Grid(f"Pairs ({method})", columns, rows, " ".join(notes), detail=detail)
 
 
-def _pairs(result: AnovaResult, scale: Scale) -> Iterator[Block]:
-    leading = dict(result._leading_pairs)
-    for method, pairs in leading.items():
+def _pairs(result: AnovaResult, values: ResponseFormat) -> Iterator[Block]:
+    for method, pairs in result._main_pairs.items():
         if pairs:
-            yield _pairs_grid(result, method, pairs, scale, detail=False)
+            yield _pairs_grid(result, method, pairs, values, detail=False)
         if len(pairs) > _TERMINAL_ROWS:
-            yield _pairs_grid(result, f"{method}, in full", pairs, scale, detail=True)
-    clear = any(pair.verdict == "differ" for pairs in leading.values() for pair in pairs)
+            yield _pairs_grid(result, f"{method}, in full", pairs, values, detail=True)
+    clear = any(pair.verdict == "differ" for pairs in result._main_pairs.values() for pair in pairs)
     if clear and result.verdict == "inconclusive":
         yield Text("The overall test does not back these pairs, so take them as leads only.")
     others = {"Tukey": result.tukey, "Games-Howell": result.games_howell, "Dunn, Holm": result.dunn}
     for method, pairs in others.items():
-        if pairs and method not in leading:
-            yield _pairs_grid(result, method, pairs, scale, detail=True)
+        if pairs and method not in result._main_pairs:
+            yield _pairs_grid(result, method, pairs, values, detail=True)
 
 
 def _method(result: AnovaResult) -> Facts:
-    from nofluke import __version__
-
     facts = [
         ("Rows", f"{result.rows:,}"),
         *([("Subject", result.subject)] if result.subject else []),
         ("Alpha", f"{result.alpha:g}"),
-        *result._method,
+        *result._method.items(),
         ("nofluke", __version__),
     ]
     return Facts("Method", facts, detail=True)

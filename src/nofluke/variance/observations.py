@@ -53,8 +53,8 @@ def cells_of(factors: Sequence[Factor], rows: int) -> tuple[Factor, Ints]:
 
 
 @dataclass(frozen=True)
-class Sample:
-    """The response is `offset + values`. `rows` counts the user's rows that lie behind them."""
+class Observations:
+    """The response is `offset + values`. `rows` counts the user's rows, before any averaging."""
 
     response: str
     values: Floats

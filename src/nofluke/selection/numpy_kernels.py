@@ -32,7 +32,7 @@ def classes_dense(X: Array, codes: Array, classes: int) -> Floats:
     return sums
 
 
-def line_dense(X: Array, y: Floats) -> Floats:
+def regression_dense(X: Array, y: Floats) -> Floats:
     anchor, steps, present = _deviations(X)
     of_y = [
         np.full(len(anchor), power.sum()) if present is None else power @ present
@@ -60,11 +60,11 @@ def classes_sparse(X: Sparse, codes: Array, classes: int) -> tuple[Floats, Float
     return sums.reshape(4, classes, -1), absent.reshape(classes, -1)
 
 
-def line_sparse(X: Sparse, y: Floats) -> tuple[Floats, Floats]:
+def regression_sparse(X: Sparse, y: Floats) -> tuple[Floats, Floats]:
     """The sums of the stored values, and those of the rows that hold NaN."""
     entries, width = X.tocoo(copy=False), X.shape[1]
-    missing, rises = np.isnan(entries.data), y[entries.row]
+    missing, y_values = np.isnan(entries.data), y[entries.row]
     return (
-        _entry_sums(entries.col[~missing], entries.data[~missing], width, rises[~missing]),
-        _entry_sums(entries.col[missing], np.zeros(missing.sum()), width, rises[missing]),
+        _entry_sums(entries.col[~missing], entries.data[~missing], width, y_values[~missing]),
+        _entry_sums(entries.col[missing], np.zeros(missing.sum()), width, y_values[missing]),
     )
