@@ -149,9 +149,8 @@ def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) 
     header = find_header([r.cells for r in head], [r.line for r in head], "line", header_row)
     names, notes = head[header.names].cells, list(header.notes)
     separator = dialect.separator
-    if separator != "," and _has_row_names(
-        names, [r.cells for r in head[header.data :] if r.cells]
-    ):
+    first_rows = [row.cells for row in head[header.data :] if row.cells]
+    if separator != "," and _has_row_names(names, first_rows):
         names = ["", *names]
     start = head[header.data].line if header.data < len(head) else text.count("\n") + 1
     body = text[sum(map(len, islice(_lines(text), start - 1))) :]

@@ -10,7 +10,7 @@ from nofluke.errors import InputError
 # Files said to be in these are, in practice, in Windows' supersets of them.
 _SUPERSETS = {"gbk": "gb18030", "gb2312": "gb18030", "big5": "cp950", "shift_jis": "cp932"}
 _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
-_ASCII_CELLS = re.compile(rb"[\t\n\r,;][\x01-\x7f]{3}[\x00-\x7f]*(?:[\t\n\r,;]|\Z)")
+_ASCII_CELLS = re.compile(rb"[\t\n,;][\x01-\x7f]{3}[\x00-\x7f]*(?:[\t\n,;]|\Z)")
 _MOST_CUTS = 10_000
 
 
