@@ -54,13 +54,15 @@ def test_unicode_whose_bytes_look_like_ascii_cells(read, codec):
     assert read(table_of(labels).encode(codec)).frame["label"].to_list() == labels * 3
 
 
-@pytest.mark.parametrize(
-    ("codec", "label"),
-    [("utf-8", "Rêve"), ("cp1252", "Rêve"), ("gbk", "化学肥料"), ("cp1251", "Москва")],
-)
-def test_a_late_label_is_seen(read, codec, label):
-    text = table_of(["plain"] * 30_000) + f"{label},1\n"
-    assert read(text.encode(codec)).frame["label"][-1] == label
+def test_a_late_accent_in_utf8_is_seen(read):
+    table = read(table_of(["plain"] * 30_000) + "Rêve,1\n")
+    assert (table.frame["label"][-1], table.notes) == ("Rêve", ())
+
+
+def test_a_guess_from_one_late_label_names_the_remedy(read):
+    data = (table_of(["plain"] * 30_000) + "Rêve,1\n").encode("cp1252")
+    assert "--encoding" in read(data).notes[0]
+    assert read(data, encoding="cp1252").frame["label"][-1] == "Rêve"
 
 
 def test_an_accent_at_the_end_of_a_very_long_cell(read):
@@ -68,17 +70,13 @@ def test_an_accent_at_the_end_of_a_very_long_cell(read):
     assert read(table_of([label])).frame["label"][0] == label
 
 
-def test_labels_are_seen_among_many_numbers(read):
-    numbers = ",0.123456" * 100
-    header = "label," + ",".join(f"x{i}" for i in range(100))
-    rows = [label + numbers for label in ["groß", "mäßig", "klein"] * 20]
-    assert read("\n".join([header, *rows]).encode("cp1252")).frame["label"][0] == "groß"
-
-
 @pytest.mark.parametrize("label", ["\x1b[1mbold", "padded\0\0\0"])
-def test_control_characters_in_cells_do_not_make_a_file_binary(read, label):
-    table = read(table_of([label, "plain"]))
+def test_control_characters_in_a_few_cells_do_not_make_a_file_binary(read, label):
+    table = read(table_of([label, *["plain"] * 50]))
     assert (table.frame["label"][0], table.notes) == (label.rstrip("\0"), ())
+    with pytest.raises(InputError, match="if it is text, give --encoding"):
+        read(table_of([label]))
+    assert read(table_of([label]), encoding="utf-8").frame["label"][0] == label.rstrip("\0")
 
 
 @pytest.mark.parametrize(

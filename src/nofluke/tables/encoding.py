@@ -1,7 +1,6 @@
 """Turn a file's bytes into text."""
 
 import codecs
-import re
 
 import chardet
 
@@ -9,9 +8,7 @@ from nofluke.errors import InputError
 
 # Files said to be in these are, in practice, in Windows' supersets of them.
 _SUPERSETS = {"gbk": "gb18030", "gb2312": "gb18030", "big5": "cp950", "shift_jis": "cp932"}
-_CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
-_ASCII_CELLS = re.compile(rb"[\t\n,;][\x01-\x7f]{3}[\x00-\x7f]*(?:[\t\n,;]|\Z)")
-_MOST_CUTS = 10_000
+_CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
@@ -30,11 +27,9 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
 
 
 def _detect(data: bytes) -> str:
-    # chardet scores only the first 16 KB, whatever its options, so runs of ASCII cells are cut to
-    # a line break, or to two where one would shift the byte pairs of UTF-16.
-    evidence = _ASCII_CELLS.sub(lambda run: b"\n" if len(run[0]) % 2 else b"\n\n", data, _MOST_CUTS)
     codec = chardet.detect(
-        evidence,
+        data,
+        max_bytes=len(data) or 1,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         exclude_encodings=("euc_kr", "shift_jis_2004", "tis-620"),  # Windows' versions stay.
         prefer_superset=False,
@@ -46,7 +41,7 @@ def _detect(data: bytes) -> str:
             "This looks like a binary file, not a table. Save it as CSV, Excel, Parquet or JSON "
             "Lines or, if it is text, give --encoding."
         )
-    return "utf-8" if codec == "ascii" else codec  # chardet may not have seen the whole file.
+    return codec
 
 
 def _codec_named(encoding: str) -> str:
