@@ -17,10 +17,10 @@ from nofluke.stats.studentized_range import range_quantile, range_tail
 
 
 class Differences(NamedTuple):
-    """`reach` is half the width of the interval that agrees with `p_value`; NaN if none exists."""
+    """`half_width` is that of the interval that agrees with `p_value`; NaN if none exists."""
 
     difference: Floats
-    reach: Floats
+    half_width: Floats
     statistic: Floats
     df: Floats
     p_value: Floats
@@ -43,8 +43,8 @@ def by_range(means: Floats, variance: Floats, df: Floats, alpha: float) -> Diffe
     difference, unit = _gaps(means), np.sqrt(variance / 2)
     q = difference / unit
     p_value = range_tail(np.abs(q), len(means), df)
-    reach = range_quantile(alpha, len(means), df) * unit
-    return Differences(difference, reach, q, df, p_value, p_value)
+    half_width = range_quantile(alpha, len(means), df) * unit
+    return Differences(difference, half_width, q, df, p_value, p_value)
 
 
 def tukey(groups: Moments, alpha: float) -> Differences:
@@ -81,5 +81,5 @@ def paired(table: Floats, alpha: float) -> Differences:
     difference, spread = np.array([(step.mean(), step.std(ddof=1)) for step in steps]).T
     error, df = spread / np.sqrt(len(table)), np.full(len(spread), len(table) - 1.0)
     t = difference / error
-    p_value, reach = 2 * special.stdtr(df, -np.abs(t)), -special.stdtrit(df, alpha / 2) * error
-    return Differences(difference, reach, t, df, p_value, adjust(p_value))
+    p_value, half_width = 2 * special.stdtr(df, -np.abs(t)), -special.stdtrit(df, alpha / 2) * error
+    return Differences(difference, half_width, t, df, p_value, adjust(p_value))

@@ -55,10 +55,10 @@ def _test(differences: Floats) -> tuple[float, float, float]:
 def _null_distribution(weights: tuple[int, ...]) -> Floats:
     """The chance that a random subset of `weights` sums to at most 0, 1, 2, ..."""
     ways = np.zeros(sum(weights) + 1)
-    ways[0], reach = 1, 1
+    ways[0], length = 1, 1
     for weight in weights:
-        ways[weight : weight + reach] += ways[:reach].copy()
-        reach += weight
+        ways[weight : weight + length] += ways[:length].copy()
+        length += weight
     return np.asarray(np.ldexp(ways.cumsum(), -len(weights)))
 
 

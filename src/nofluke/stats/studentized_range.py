@@ -37,8 +37,8 @@ def _log_range_tail(groups: int) -> Callable[[Floats], Floats]:
 def range_tail(q: ArrayLike, groups: int, df: ArrayLike) -> Floats:
     """P(Q > q), where the scale is estimated on `df` degrees of freedom."""
     q, df = (np.asarray(value, dtype=float)[..., None] for value in (q, df))
-    reach = 9 / np.sqrt(2 * df)
-    log_scale = np.linspace(0, 1, _SCALE_NODES) * (2 * reach + 30 / df) - reach - 30 / df
+    half_width = 9 / np.sqrt(2 * df)
+    log_scale = np.linspace(0, 1, _SCALE_NODES) * (2 * half_width + 30 / df) - half_width - 30 / df
 
     def density(at: Floats) -> Floats:
         return np.asarray(np.exp(df * (at - np.expm1(2 * at) / 2)))
