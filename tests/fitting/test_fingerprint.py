@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 
-from nofluke.fitting.store.fingerprint import fingerprint
+from nofluke.fitting.store.fingerprint import fingerprint, fingerprints
 
 SOURCE = """
 import functools, numpy as np
@@ -118,3 +118,11 @@ def test_it_is_the_same_in_another_process():
     )
     there = subprocess.check_output([sys.executable, "-c", script], text=True).strip()
     assert there == fingerprint(TfidfVectorizer(stop_words={"d", "c", "b", "a"}))
+
+
+def test_fingerprints_that_share_a_start_are_those_of_the_whole():
+    shared = Ridge
+    start, endings = (np.arange(5), shared), [(1, shared), (2, {"a": shared}), (3, lambda: open)]
+    found = fingerprints(start, endings)
+    assert found == [fingerprint(start + ending) for ending in endings]
+    assert [digest is None for digest in found] == [False, False, True]
