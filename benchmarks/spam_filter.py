@@ -36,6 +36,7 @@ CRAFTED = [
         for piece in (b"a", b"a.", b"a1", b"@a.", b"www.", b" ", "ﷺ".encode(), b"\xff")
     ),
     (b"Content-Type: a/b", b'; a="'),
+    (MIXED, b'--b\nContent-Type: text/plain; name="' + b"\xe9=?a?q?\xe9?=" * 350 + b'"\n\n\xe9\n'),
     (b"", b"Content-Type: message/rfc822\n\n"),
     (b"", b"Content-Type: message/rfc822\nContent-Transfer-Encoding: quoted-printable\n\n"),
     (b"Content-Transfer-Encoding: base64\n\n", b"a="),

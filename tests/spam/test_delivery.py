@@ -64,6 +64,15 @@ def test_filtering_imports_nothing_heavy(trained):
     assert (done.returncode, done.stderr) == (0, b"")
 
 
+def test_chardet_is_loaded_only_for_an_undeclared_charset():
+    code = (
+        "import sys; from nofluke.spam import parse_message; "
+        "parse_message('café'); print('chardet' in sys.modules); "
+        "parse_message('café'.encode('cp1252')); print('chardet' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"False", b"True"]
+
+
 @pytest.mark.parametrize("agent", ["procmail", "maildrop"])
 def test_the_manuals_recipe_sorts_mail_and_loses_none(agent, command, trained, mail, tmp_path):
     if not shutil.which(agent) and not os.environ.get("CI"):

@@ -29,14 +29,14 @@ SPLINTERS = [
 def mutate(raw, rng):
     data = bytearray(raw)
     for _ in range(rng.randint(1, 12)):
-        at, reach = rng.randint(0, len(data)), rng.randint(0, 30)
+        at, length = rng.randint(0, len(data)), rng.randint(0, 30)
         match rng.randrange(5):
             case 0:
-                del data[at : at + reach]
+                del data[at : at + length]
             case 1:
                 data[at : at + 1] = rng.randbytes(rng.randint(1, 4))
             case 2:
-                data[at:at] = data[at : at + reach] * rng.randint(1, 5)
+                data[at:at] = data[at : at + length] * rng.randint(1, 5)
             case _:
                 data[at:at] = b"".join(rng.choices(SPLINTERS, k=rng.randint(1, 3)))
     return bytes(data)

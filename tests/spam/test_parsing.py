@@ -38,7 +38,7 @@ def seen(raw):
         (labelled("uft-8", "café".encode()), "café"),
         (labelled("iso-8859-1", "café".encode()), "café"),
         (labelled("utf-8", "café".encode("latin-1")), "café"),
-        (labelled("us-ascii", "“café”".encode("cp1252")), "“café”"),
+        (labelled("us-ascii", "a “café” nearby".encode("cp1252")), "a “café” nearby"),
         (labelled("utf-16", b"plain"), "plain"),
         (labelled("utf-16", "café".encode("utf-16")), "café"),
         (labelled("utf-7", b"+AGgAaQ-"), "hi"),
@@ -48,6 +48,16 @@ def seen(raw):
         *((labelled("x", JAPANESE.encode(c)), JAPANESE) for c in ("sjis", "eucjp", "iso2022_jp")),
         (labelled("utf-8", CHINESE.encode("gbk")), CHINESE),
         (labelled("", "我們的發票是真的，有優惠。".encode("big5")), "我們的發票是真的，有優惠。"),
+        *(
+            (labelled("", text.encode(codec)), text)
+            for text, codec in [
+                ("Привет, как дела у тебя сегодня?", "cp1251"),
+                ("İyi günler, arşivimize hoş geldiniz", "cp1254"),
+                ("안녕하세요 반갑습니다", "euc-kr"),
+            ]
+        ),
+        (b"Subject: =?x?Q?Gr=FC=DFe?= =?utf-8?Q?_=E2=82=AC?= M\xfcnchen\n\n", "Grüße € München"),
+        (b"\0\1\2 caf\xe9", "\0\1\2 café"),
         (b"Subject: " + "發票".encode("big5") + b"\n" + labelled("big5", b""), "發票"),
         (b"Subject: =?windows-874?Q?=A1?=\n\n", "ก"),
         (b"Subject: =?utf-8?Q?caf=C3?=\r\n =?UTF-8?B?qQ?= noir\r\n\r\n", "café noir"),

@@ -4,6 +4,7 @@ import binascii
 import codecs
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 # Senders name a narrow charset and use its wider successor, or a name that Python lacks.
 _WIDER = {
@@ -27,21 +28,44 @@ _WIDER = {
 # Python also lists codecs that are no charsets, such as punycode, which takes quadratic time.
 _CHARSET = re.compile(r"utf-(?:7|8|16|32)|iso|cp\d|koi8|euc|gb|big5|shift|mac-|hz|tis")
 _SEVEN_BIT = ("utf-7", "iso2022", "hz")
+# This escape sequence declares ISO-2022-JP within the text itself.
 _JAPANESE_SHIFT = b"\x1b$B"
-_KANA, _COMMON_HANZI = "[ぁ-ヶ]", "[的是了在有我，。]"
-_EASTERN = (
-    ("euc_jp", _KANA),
-    ("cp932", _KANA),
-    ("gb18030", _COMMON_HANZI),
-    ("cp950", _COMMON_HANZI),
-)
-_HIGH_BYTES = bytes(range(128, 256))
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
 _FOOTER = re.compile(rb"\n(?:--|__)")
 
 
-def decode(data: bytes, charset: str = "") -> str:
-    """The most plausible text of `data`. It never fails."""
+class EncodedText(NamedTuple):
+    """Bytes, and the charset that the sender declared for them, if any."""
+
+    data: bytes
+    charset: str
+
+
+def decode(*pieces: EncodedText) -> str:
+    """The text of one part or field. It never fails.
+
+    The pieces that lack a usable charset share one detection, which has a fixed cost: a sender
+    could otherwise buy thousands of them with a few kilobytes of encoded words.
+    """
+    texts = [_as_declared(*piece) for piece in pieces]
+    unread = [piece.data for piece, text in zip(pieces, texts, strict=True) if text is None]
+    detected = _detect(b" ".join(unread)) if unread else ""
+    return "".join(
+        _replacing(piece.data, detected) if text is None else text
+        for piece, text in zip(pieces, texts, strict=True)
+    )
+
+
+def _detect(data: bytes) -> str:
+    # Loading chardet takes longer than a whole delivery, and few messages need it.
+    import chardet
+
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return found["encoding"] or "cp1252"  # None means binary data, which still needs a score.
+
+
+def _as_declared(data: bytes, charset: str) -> str | None:
+    """The text, or None if it is not UTF-8 and the charset is missing, unknown or plainly wrong."""
     codec = _codec(charset[:40].strip().lower())
     if data.isascii() and _JAPANESE_SHIFT in data:
         return _replacing(data, "iso2022_jp_ext")
@@ -59,7 +83,7 @@ def decode(data: bytes, charset: str = "") -> str:
         text = _replacing(data, codec)
         if text.count("\ufffd") * 4 <= len(text) - len(text.encode("ascii", "ignore")):
             return text
-    return _guess(data)
+    return None
 
 
 def from_base64(data: bytes) -> bytes:
@@ -89,15 +113,3 @@ def _replacing(data: bytes, codec: str) -> str:
         return data.decode(codec, "replace").encode(errors="replace").decode()
     except (UnicodeError, RuntimeError):
         return data.decode("latin-1")
-
-
-def _guess(data: bytes) -> str:
-    """Chinese or Japanese if their commonest characters turn up; else Western European."""
-    sample = data[:4000]
-    high = len(sample) - len(sample.translate(None, _HIGH_BYTES))
-    if high >= 8:
-        for codec, common in _EASTERN:
-            text = sample.decode(codec, "replace")
-            if text.count("\ufffd") * 20 <= high <= 50 * len(re.findall(common, text)):
-                return _replacing(data, codec)
-    return data.decode("cp1252", "replace")

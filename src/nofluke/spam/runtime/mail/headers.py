@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from itertools import groupby
 
-from nofluke.spam.runtime.mail.charsets import decode, from_base64
+from nofluke.spam.runtime.mail.charsets import EncodedText, decode, from_base64
 
 MOST_HEADER_BYTES = 200_000
 _MOST_FIELDS = 1_000
@@ -70,24 +70,24 @@ def first(headers: Headers, name: str) -> str:
 
 
 def readable(value: str, charset: str = "") -> str:
-    """A field as its reader sees it. `charset` is the guess for bytes that are not encoded."""
+    """A field as its reader sees it. `charset` applies to the bytes outside encoded words."""
     value = value.replace("\r", "").replace("\n", "")
     if "=?" not in value:
-        return decode(value.encode("latin-1"), charset)
-    pieces: list[tuple[str, bytes]] = []
+        return decode(EncodedText(value.encode("latin-1"), charset))
+    pieces: list[EncodedText] = []
     position = 0
     for word in _ENCODED_WORD.finditer(value):
         between = value[position : word.start()]
         if between.strip(" \t"):
-            pieces.append((charset, between.encode("latin-1")))
+            pieces.append(EncodedText(between.encode("latin-1"), charset))
         data = word[3].encode("latin-1")
         data = from_base64(data) if word[2] in "bB" else binascii.a2b_qp(data, header=True)
-        pieces.append((word[1].lower(), data))
+        pieces.append(EncodedText(data, word[1].lower()))
         position = word.end()
-    pieces.append((charset, value[position:].encode("latin-1")))
+    pieces.append(EncodedText(value[position:].encode("latin-1"), charset))
     # Neighbours are joined before decoding, since senders split a character between two words.
-    runs = groupby(pieces, key=lambda piece: piece[0])
-    return "".join(decode(b"".join(data for _, data in run), name) for name, run in runs)
+    runs = groupby(pieces, key=lambda piece: piece.charset)
+    return decode(*(EncodedText(b"".join(one.data for one in run), name) for name, run in runs))
 
 
 def parameters(value: str) -> dict[str, str]:

@@ -59,8 +59,8 @@ def read_html(source: str) -> Page:
     for position in islice(compress(count(), map(_POINTING.__contains__, names)), MOST_LINKS):
         if target := _TARGET.search(attributes[position]):
             name, following = names[position], names[position + 1 : position + 6]
-            reach = following.index("/a") + 1 if name == "a" and "/a" in following else 0
-            shown = "".join(texts[position + 1 : position + 1 + reach]).strip()
+            inner_texts = following.index("/a") + 1 if name == "a" and "/a" in following else 0
+            shown = "".join(texts[position + 1 : position + 1 + inner_texts]).strip()
             links.append(Link(name, _unescape(target[1]), shown))
     flow = [""] * (len(texts) + len(names))
     flow[::2], flow[1::2] = texts, map(_BREAKS.get, names, repeat(""))

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from nofluke.errors import InputError
-from nofluke.spam.runtime.mail.charsets import decode, from_base64
+from nofluke.spam.runtime.mail.charsets import EncodedText, decode, from_base64
 from nofluke.spam.runtime.mail.headers import (
     Headers,
     first,
@@ -57,7 +57,7 @@ class Message(NamedTuple):
 
 
 def parse_message(raw: bytes | str) -> Message:
-    """Decode a message, however broken. Nothing in it is fetched or run.
+    r"""Decode a message, however broken. Nothing in it is fetched or run.
 
     Parameters
     ----------
@@ -69,9 +69,16 @@ def parse_message(raw: bytes | str) -> Message:
     Message
         With `subject`, `text` and `sender`. What lies beyond the limits on size, parts and
         nesting is left out.
+
+    Examples
+    --------
+    >>> from nofluke.spam import parse_message
+    >>> message = parse_message(b"Subject: =?utf-8?Q?Caf=C3=A9?=\n\nAt noon?")
+    >>> message.subject, message.text
+    ('Café', 'At noon?')
     """
     headers, body = split_message(as_bytes(raw)[:MOST_BYTES])
-    parts = _Parts()
+    parts = _MimeWalker()
     parts.read(headers, body, depth=0)
     return Message(
         subject=readable(first(headers, "subject"), parts.charset),
@@ -95,7 +102,7 @@ def as_bytes(raw: object) -> bytes:
     )
 
 
-class _Parts:
+class _MimeWalker:
     """Walks the MIME tree within the limits, and gathers what its leaves hold."""
 
     def __init__(self) -> None:
@@ -163,7 +170,7 @@ class _Parts:
         elif media_type == "text/html" and (meta := _META_CHARSET.search(data, 0, 2000)):
             charset = meta[1].decode()
         self.charset = self.charset or charset
-        text = decode(data, charset)
+        text = decode(EncodedText(data, charset))
         if "\r" in text:
             text = text.replace("\r\n", "\n")
         if media_type == "text/html" or _LOOKS_LIKE_HTML.match(text):
