@@ -130,8 +130,39 @@ def test_settings(raw):
     models = build_models(specs, raw[0], raw[1] > 2).models
     linear, mlp, _ = (model[-1] for model in models.values())
     assert next(iter(models)) == "linear:C=0.1,class_weight=balanced"
-    assert (linear.C, linear.class_weight) == (0.1, "balanced")
+    assert linear.class_weight == "balanced"
     assert (mlp.hidden_layer_sizes, mlp.shuffle) == ((8, 4), False)
+
+
+@pytest.mark.filterwarnings("error:.*'C' was deprecated")
+@pytest.mark.parametrize(
+    ("settings", "C", "l1_ratio"),
+    [
+        ("C=0.1", 0.1, 0),
+        ("C=inf", np.inf, 0),
+        ("penalty=none", np.inf, 0),
+        ("penalty=l2,C=3", 3, 0),
+        ("penalty=l1,C=0.1", 0.1, 1),
+        ("l1_ratio=1,C=0.1", 0.1, 1),
+        ("penalty=elasticnet,l1_ratio=0.5,C=0.1", 0.1, 0.5),
+    ],
+)
+def test_a_penalty_means_the_same_on_every_scikit_learn(settings, C, l1_ratio):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2))
+    y = X.sum(axis=1) + rng.normal(size=200) > 0
+    model = fitted(f"linear:{settings},tol=1e-9", X, y)
+    # At the optimum, the gradient of the log loss balances that of the penalty.
+    gradient = model[0].transform(X).T @ (model.predict_proba(X)[:, 1] - y)
+    weights = model[-1].coef_[0]
+    penalty = (l1_ratio * np.sign(weights) + (1 - l1_ratio) * weights) / C
+    np.testing.assert_allclose(gradient, -penalty, atol=1e-3)
+
+
+@pytest.mark.parametrize("setting", ["C=0", "C=much", "penalty=l3", "C=1,alpha=2"])
+def test_a_bad_penalty_is_refused(raw, setting):
+    with pytest.raises(InputError, match=setting.partition("=")[0]):
+        build_models(f"linear:{setting}", raw[0], raw[1] > 2)
 
 
 @pytest.mark.parametrize(

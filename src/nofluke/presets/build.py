@@ -1,11 +1,12 @@
 """Turn model names into pipelines that suit a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from nofluke.core.columns import as_column, missing
@@ -23,6 +24,7 @@ from nofluke.presets.catalogue import (
     default_presets,
     too_large_for,
 )
+from nofluke.presets.penalties import as_installed
 from nofluke.presets.preparing import Preparation, is_identifier
 from nofluke.presets.specs import Spec, parse_specs
 from nofluke.presets.user_file import UserFile
@@ -32,7 +34,22 @@ from nofluke.tables.kinds import kind_of
 
 @dataclass(frozen=True)
 class BuiltModels:
-    """Unfitted `models` by name, and `notes` on what was left out or added."""
+    """What `build_models` returns.
+
+    Attributes
+    ----------
+    models
+        The unfitted models by name, in the order given.
+    notes
+        Sentences on presets that were left out, preparation that was added and ignored columns.
+
+    Examples
+    --------
+    >>> from nofluke.presets import build_models
+    >>> built = build_models("tree", {"id": list("abcd"), "size": [1, 2, 3, 4]}, [0, 0, 1, 1])
+    >>> built.notes
+    ("Presets ignore 'id': nearly every row has a label of its own.",)
+    """
 
     models: Mapping[str, Estimator]
     notes: tuple[str, ...]
@@ -65,6 +82,17 @@ def build_models(
     -------
     BuiltModels
         `models` in the order given, and `notes`.
+
+    Examples
+    --------
+    >>> from nofluke.presets import build_models
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> built = build_models("linear:C=0.1,tree", X, y)
+    >>> list(built.models)
+    ['linear:C=0.1', 'tree']
+    >>> built.models["tree"].fit(X, y).predict(X[:2]).tolist()
+    [0, 0]
     """
     parsed = parse_specs([specs] if isinstance(specs, str) else specs or ())
     files = {path: UserFile(path) for path in dict.fromkeys(s.path for s in parsed) if path}
@@ -88,9 +116,10 @@ def build_models(
     notes, prepared = [], []
     for position, spec in enumerate(parsed or map(Spec, default_presets(shape))):
         for name, model in own.get(position, {}).items():
-            adapted, was_prepared = adapt(_configured(model, spec), frame, clone(prepare))
-            pairs.append((spec.label(name), adapted))
-            prepared += [spec.label(name)] * was_prepared
+            adapted = adapt(_configured(model, spec), frame, clone(prepare))
+            pairs.append((spec.label(name), adapted.model))
+            if adapted.was_prepared:
+                prepared.append(spec.label(name))
         if spec.path is None:
             name = _preset_name(spec.name, shape)
             if not spec.settings and (reason := too_large_for(name, shape)):
@@ -127,6 +156,8 @@ def _preset_name(written: str, shape: Shape) -> str:
 
 def _preset(name: str, spec: Spec, shape: Shape, prepare: Preparation) -> Pipeline:
     recipe = PRESETS[name](shape, spec.settings)
+    if isinstance(recipe.estimator, LogisticRegression):
+        spec = replace(spec, settings=as_installed(spec.settings))
     model = _configured(recipe.estimator, spec)
     return Pipeline(
         [

@@ -27,17 +27,17 @@ class _FindsItsRounds:
         plain: Any = super()
         if self.early_stopping != "auto":
             return plain.fit(X, y)
-        X, y = np.asarray(X), np.asarray(y)
-        most = self.max_iter
+        most, rounds = self.max_iter, self._rounds(np.asarray(X), np.asarray(y))
         try:
-            self.set_params(max_iter=min(most, self._rounds(X, y)), early_stopping=False)
+            self.set_params(max_iter=min(most, rounds), early_stopping=False)
             return plain.fit(X, y)
         finally:
             self.set_params(max_iter=most, early_stopping="auto")
 
     def _rounds(self: Any, X: Any, y: Any) -> int:
         order = check_random_state(self.random_state).permutation(len(y))
-        strata = np.unique(y[order], return_inverse=True)[1] if is_classifier(self) else 0 * order
+        labels = y[order] if is_classifier(self) else np.zeros(len(y))
+        strata = np.unique(labels, return_inverse=True)[1]
         order, strata = order[np.argsort(strata, kind="stable")], np.sort(strata)
         # Counting within each class leaves every class some rows to train on.
         place = np.arange(len(y)) - np.searchsorted(strata, strata)
@@ -48,7 +48,7 @@ class _FindsItsRounds:
         plain = type(self).__bases__[-1]
         trial = plain(**self.get_params() | {"early_stopping": True})
         trial.fit(X[kept], y[kept], X_val=X[held], y_val=y[held])
-        # More rows bear a few more rounds.
+        # The final fit has a quarter more rows, which support a few more rounds.
         return max(10, int(1.15 * np.argmax(trial.validation_score_)))
 
 

@@ -1,29 +1,34 @@
 """The pipeline step that turns a raw table into numbers."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, Self
 
+import narwhals as nw
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from nofluke.errors import InputError, listing, require_choice
+from nofluke.errors import InputError, NoflukeWarning, listing, require_choice
 from nofluke.presets.encoders import (
-    Bins,
-    Block,
     Calendar,
     Encoder,
-    Gaps,
-    Indicators,
-    LevelMeans,
-    Numbers,
-    Outcome,
-    Scaled,
+    ImputedNumbers,
+    Matrix,
+    MissingFlags,
+    OneHot,
+    OutputColumn,
+    QuantileBins,
+    Standardised,
+    TargetFolds,
+    TargetMeans,
+    Trend,
 )
 from nofluke.presets.text import TextSummary, Words
 from nofluke.tables.frames import as_frame
@@ -33,20 +38,20 @@ Style = Literal["linear", "distances", "trees", "counts"]
 
 
 @dataclass(frozen=True)
-class _Needs:
-    """What a family of models needs. Past `levels`, a category is told by the target's means."""
+class _StyleNeeds:
+    """What a family of models needs. A category with more than `levels` is target-encoded."""
 
     levels: int
     scaled: bool
     sparse: bool
-    trend: str
+    trend: Trend
 
 
 _NEEDS = {
-    "linear": _Needs(levels=100, scaled=True, sparse=True, trend="continued"),
-    "distances": _Needs(levels=30, scaled=True, sparse=False, trend="held"),
-    "trees": _Needs(levels=12, scaled=False, sparse=False, trend="held"),
-    "counts": _Needs(levels=10_000, scaled=False, sparse=True, trend="none"),
+    "linear": _StyleNeeds(levels=100, scaled=True, sparse=True, trend="extrapolated"),
+    "distances": _StyleNeeds(levels=30, scaled=True, sparse=False, trend="clipped"),
+    "trees": _StyleNeeds(levels=12, scaled=False, sparse=False, trend="clipped"),
+    "counts": _StyleNeeds(levels=10_000, scaled=False, sparse=True, trend="none"),
 }
 # A row of TF-IDF has length 1, so one penalty would weigh far more on words than on numbers.
 _WORD_WEIGHT_FOR_CLASSES = 6.0
@@ -56,7 +61,8 @@ _MOST_DENSE_CELLS = 50_000_000
 class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn a table's numbers, categories, dates, text and missing cells into features.
 
-    Everything is learnt in `fit`, from whichever columns are there.
+    Everything is learnt in `fit`, from whichever columns are there. `set_output` and
+    scikit-learn's `transform_output` setting give a pandas or polars frame.
 
     Parameters
     ----------
@@ -73,7 +79,20 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
     ----------
     sources_
         For each feature, the name of the column that it comes from.
+    feature_names_in_, n_features_in_
+        The columns seen in `fit`, and their number. An array's are called x0, x1 and so on.
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> from nofluke.presets import Preparation
+    >>> X = pl.DataFrame({"age": [30, None, 50, 40], "city": ["Oslo", "Rome", "Oslo", "Rome"]})
+    >>> prepare = Preparation("trees").set_output(transform="polars").fit(X)
+    >>> prepare.transform(X).row(1, named=True)
+    {'age': 40.0, 'age is missing': 1.0, 'city=Oslo': 0.0}
     """
+
+    _container: str | None = None
 
     def __init__(
         self,
@@ -93,45 +112,97 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: object, y: object = None) -> Block:
+    def fit_transform(self, X: object, y: object = None) -> Matrix:
         """Learn the features and return them, with no row's own target in its features."""
         require_choice("style", self.style, _NEEDS)
-        frame = as_frame(X)
+        self._fitted_on_array = _is_array(X)
+        if self._fitted_on_array:
+            check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False, ensure_2d=False)
+        frame = _as_table(X)
         self.feature_names_in_ = np.array(frame.columns, dtype=object)
         self.n_features_in_ = frame.width
         self.encoders_ = self._encoders(frame, y)
         blocks = [encoder.fit_transform(frame) for encoder in self.encoders_]
-        cells = frame.height * sum(block.shape[1] for block in blocks)
+        self._too_large = frame.height * sum(block.shape[1] for block in blocks) > _MOST_DENSE_CELLS
         self.sparse_ = _NEEDS[self.style].sparse and (
             self.style == "counts"
             or any(isinstance(encoder, Words) for encoder in self.encoders_)
-            or (cells > _MOST_DENSE_CELLS and any(map(sparse.issparse, blocks)))
+            or (self._too_large and any(map(sparse.issparse, blocks)))
         )
-        return self._join(blocks, frame.height)
+        return self._in_container(self._join(blocks, frame.height), X)
 
-    def transform(self, X: object) -> Block:
+    def transform(self, X: object) -> Matrix:
         """The features of new rows."""
         check_is_fitted(self)
-        frame = as_frame(X)
-        present = set(frame.columns)
-        if absent := [name for name in self.feature_names_in_ if name not in present]:
-            raise InputError(f"These rows lack the columns {listing(absent)}. Add them.")
-        return self._join([encoder.transform(frame) for encoder in self.encoders_], frame.height)
+        frame = self._with_fitted_columns(X)
+        blocks = [encoder.transform(frame) for encoder in self.encoders_]
+        return self._in_container(self._join(blocks, frame.height), X)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         """Names such as 'age', 'age is missing', 'city=Paris' and 'review: good'."""
-        return np.array([name for name, _ in self._features()], dtype=object)
+        return np.array([feature.name for feature in self._features()], dtype=object)
 
     @property
     def sources_(self) -> NDArray[Any]:
-        return np.array([source for _, source in self._features()], dtype=object)
+        return np.array([feature.source for feature in self._features()], dtype=object)
 
-    def _features(self) -> list[tuple[str, str]]:
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose what `transform` returns: "default", "pandas" or "polars". None keeps it."""
+        if transform is not None:
+            require_choice("output", transform, ("default", "pandas", "polars"))
+            self._container = transform
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        copy: Self = super().__sklearn_clone__()
+        return copy.set_output(transform=self._container)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _with_fitted_columns(self, X: object) -> pl.DataFrame:
+        """Columns are matched by name or, if either side is an array, by position."""
+        frame, names = _as_table(X), self.feature_names_in_.tolist()
+        present = set(frame.columns)
+        absent = [name for name in names if name not in present]
+        if _is_array(X) or (absent and self._fitted_on_array):
+            if frame.width != len(names):
+                raise InputError(
+                    f"X has {frame.width} features, but Preparation is expecting {len(names)} "
+                    "features as input. Reshape your data to the columns that it was fitted on."
+                )
+            if absent:
+                message = "An array has no column names, so the columns were matched by position."
+                warnings.warn(message, NoflukeWarning, stacklevel=3)
+            return frame.rename(dict(zip(frame.columns, names, strict=True)))
+        if absent:
+            raise InputError(f"These rows lack the columns {listing(absent)}. Add them.")
+        return frame
+
+    def _in_container(self, matrix: Matrix, X: object) -> Any:
+        """scikit-learn's own wrapper refuses a sparse matrix, which any free text would give."""
+        container = self._container or get_config()["transform_output"]
+        # A global setting must not make a text preset run out of memory.
+        stays_sparse = self.sparse_ and self._too_large and self._container is None
+        if container == "default" or stays_sparse:
+            return matrix
+        values = matrix.toarray() if self.sparse_ else matrix
+        names = self.get_feature_names_out().tolist()
+        if container == "polars":
+            return pl.DataFrame(values, schema=names, orient="row")
+        import pandas as pd
+
+        given = nw.from_native(X, pass_through=True, allow_series=True)
+        return pd.DataFrame(values, nw.maybe_get_index(given), names, copy=False)
+
+    def _features(self) -> list[OutputColumn]:
         check_is_fitted(self)
         features = [feature for encoder in self.encoders_ for feature in encoder.features]
-        return features or [("constant", "")]
+        return features or [OutputColumn("constant", "")]
 
-    def _join(self, blocks: list[Block], rows: int) -> Block:
+    def _join(self, blocks: list[Matrix], rows: int) -> Matrix:
         # With nothing to learn from, a model still needs a column to predict the mean from.
         blocks = [block for block in blocks if block.shape[1]] or [np.zeros((rows, 1))]
         if self.sparse_:
@@ -143,22 +214,22 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         random_state = check_random_state(self.random_state)
 
         @cache
-        def outcome() -> Outcome | None:
+        def target() -> TargetFolds | None:
             if self.classify is None or y is None or counts:
                 return None
-            return Outcome.of(y, self.classify, random_state)
+            return TargetFolds.of(y, self.classify, random_state)
 
         def scaled(encoder: Encoder) -> Encoder:
-            return Scaled(encoder, clip=needs.trend == "held") if needs.scaled else encoder
+            return Standardised(encoder, clip=needs.trend == "clipped") if needs.scaled else encoder
 
-        numbers, gaps = [], []
+        numbers, incomplete = [], []
         encoders: list[Encoder] = []
         for column in frame:
             name, kind = column.name, kind_of(column)
             if not column.count():
                 continue
             if kind in ("number", "date") and column.has_nulls():
-                gaps.append(name)
+                incomplete.append(name)
             if kind == "number":
                 numbers.append(name)
             elif kind == "date":
@@ -170,18 +241,27 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
                 weight = _WORD_WEIGHT_FOR_CLASSES if self.classify else 1.0
                 encoders.append(Words(name, None if counts else weight))
             elif kind == "text":
-                encoders.append(scaled(TextSummary(name, outcome(), random_state)))
+                encoders.append(scaled(TextSummary(name, target(), random_state)))
             elif not is_identifier(column):
-                known = outcome() if column.n_unique() > needs.levels else None
+                known = target() if column.n_unique() > needs.levels else None
                 if known is None or needs.sparse:
-                    encoders.append(Indicators(name, needs.levels, keep_pair=counts))
+                    encoders.append(OneHot(name, needs.levels, keep_pair=counts))
                 if known is not None:
-                    encoders.append(scaled(LevelMeans(name, known)))
-        if gaps:
-            encoders.insert(0, Gaps(gaps))
+                    encoders.append(scaled(TargetMeans(name, known)))
+        if incomplete:
+            encoders.insert(0, MissingFlags(incomplete))
         if numbers:
-            encoders.insert(0, Bins(numbers) if counts else scaled(Numbers(numbers)))
+            encoders.insert(0, QuantileBins(numbers) if counts else scaled(ImputedNumbers(numbers)))
         return encoders
+
+
+def _is_array(X: object) -> bool:
+    """Whether X is a NumPy or SciPy array without column names."""
+    return sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype.names is None)
+
+
+def _as_table(X: Any) -> pl.DataFrame:
+    return as_frame(X.toarray() if sparse.issparse(X) else X)
 
 
 def is_identifier(column: pl.Series) -> bool:
@@ -198,5 +278,11 @@ def preparation() -> Preparation:
     Preparation
         Unfitted. It gives standardised numbers, indicators and calendar features, and TF-IDF in a
         sparse matrix if there is free text.
+
+    Examples
+    --------
+    >>> from nofluke.presets import preparation
+    >>> preparation().fit_transform({"size": [10, 30]}).tolist()
+    [[-1.0], [1.0]]
     """
     return Preparation("linear")

@@ -28,24 +28,23 @@ class Spec:
 
 def parse_specs(entries: Iterable[str]) -> list[Spec]:
     """Entries such as 'linear:C=0.1,class_weight=balanced,tree'. A setting joins the last model."""
-    models: list[tuple[str, str | None, list[str]]] = []
+    models: list[Spec] = []
     for piece in (piece for entry in entries for piece in _split(entry, ",")):
         if file := _FILE.fullmatch(piece):
-            models.append((file["name"] or "", file["path"], _split(file["settings"] or "", ":")))
+            models.append(_with_settings(Spec(file["name"] or "", file["path"]), file["settings"]))
         elif _SETTING.match(piece):
             if not models:
                 raise InputError(f"The setting {piece!r} needs a model, as in linear:{piece}.")
-            models[-1][2].extend(_split(piece, ":"))
+            models[-1] = _with_settings(models[-1], piece)
         else:
             name, _, settings = piece.partition(":")
-            models.append((name.strip(), None, _split(settings, ":")))
-    return [_spec(*model) for model in models]
+            models.append(_with_settings(Spec(name.strip()), settings))
+    return models
 
 
-def _spec(name: str, path: str | None, pieces: list[str]) -> Spec:
-    settings: dict[str, object] = {}
-    written = []
-    for piece in pieces:
+def _with_settings(spec: Spec, text: str | None) -> Spec:
+    name, settings, written = spec.name, dict(spec.settings), list(spec.written)
+    for piece in _split(text or "", ":"):
         setting = _SETTING.fullmatch(piece)
         if setting is None or not setting[2].strip():
             raise InputError(
@@ -60,7 +59,7 @@ def _spec(name: str, path: str | None, pieces: list[str]) -> Spec:
             )
         settings[key] = _value(value)
         written.append(f"{key}={value}")
-    return Spec(name, path, settings, tuple(written))
+    return Spec(name, spec.path, settings, tuple(written))
 
 
 def _value(text: str) -> object:

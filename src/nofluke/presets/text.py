@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.utils.extmath import randomized_svd
 
-from nofluke.presets.encoders import Block, Outcome
+from nofluke.presets.encoders import Matrix, OutputColumn, TargetFolds
 from nofluke.stats.arrays import Floats
 
 # Thai, kana and Han characters count one by one, so that their pairs stand in for words.
@@ -43,7 +43,7 @@ class Words:
     def __init__(self, name: str, weight: float | None) -> None:
         self.name, self.weight = name, weight
 
-    def fit_transform(self, frame: pl.DataFrame) -> Block:
+    def fit_transform(self, frame: pl.DataFrame) -> Matrix:
         shared = {"analyzer": terms, "min_df": 2, "max_features": _MOST_TERMS}
         self.vectorizer = (
             CountVectorizer(binary=True, **shared)
@@ -57,44 +57,44 @@ class Words:
             return self.transform(frame)
         return matrix * (self.weight or 1.0)
 
-    def transform(self, frame: pl.DataFrame) -> Block:
+    def transform(self, frame: pl.DataFrame) -> Matrix:
         if self.vectorizer is None:
             return sparse.csr_matrix((frame.height, 0))
         return self.vectorizer.transform(_documents(frame, self.name)) * (self.weight or 1.0)
 
     @property
-    def features(self) -> list[tuple[str, str]]:
+    def features(self) -> list[OutputColumn]:
         found = [] if self.vectorizer is None else self.vectorizer.get_feature_names_out()
-        return [(f"{self.name}: {term}", self.name) for term in found]
+        return [OutputColumn(f"{self.name}: {term}", self.name) for term in found]
 
 
 class TextSummary:
-    """A few numbers for models that cannot take a column a word.
+    """A few dense features, for models that cannot take a sparse column for each word.
 
-    They are the text's length, its main topics, and a linear model's reading of it.
+    They are the text's length, its topics by truncated SVD, and a cross-fitted ridge prediction.
     """
 
-    def __init__(self, name: str, outcome: Outcome | None, random_state: Any) -> None:
+    def __init__(self, name: str, target: TargetFolds | None, random_state: Any) -> None:
         self.name, self.words = name, Words(name, 1.0)
-        self._training = outcome, random_state
+        self._target, self._random_state = target, random_state
 
-    def fit_transform(self, frame: pl.DataFrame) -> Block:
-        outcome, random_state = self._training
-        del self._training
+    def fit_transform(self, frame: pl.DataFrame) -> Matrix:
+        target = self._target
+        del self._target  # A fitted model should not carry its training rows.
         matrix = self.words.fit_transform(frame)
         topics = min(_TOPICS, min(matrix.shape) - 1)
         self.weights = np.zeros((matrix.shape[1], 0), dtype=np.float32)
         if topics > 0:
-            axes = randomized_svd(matrix, topics, n_iter=2, random_state=random_state)[2]
+            axes = randomized_svd(matrix, topics, n_iter=2, random_state=self._random_state)[2]
             self.weights = axes.T.astype(np.float32)
         names = ["length", *(f"topic {i + 1}" for i in range(self.weights.shape[1]))]
         self.offsets = np.zeros(self.weights.shape[1])
         features = self._project(frame, matrix)
-        if outcome is not None and topics > 0:
-            scores = np.zeros_like(outcome.values)
+        if target is not None and topics > 0:
+            scores = np.zeros_like(target.values)
             weights, offsets = [], []
-            for held in outcome.held_out():
-                weight, offset = _ridge(matrix[~held], outcome.values[~held])
+            for held in target.held_out():
+                weight, offset = _ridge(matrix[~held], target.values[~held])
                 scores[held] = matrix[held] @ weight + offset
                 weights.append(weight)
                 offsets.append(offset)
@@ -102,17 +102,17 @@ class TextSummary:
             self.offsets = np.concatenate([self.offsets, np.mean(offsets, axis=0)])
             names += [f"score {i + 1}" for i in range(scores.shape[1])]
             features = np.hstack([features, scores])
-        self.features = [(f"{self.name} {name}", self.name) for name in names]
+        self.features = [OutputColumn(f"{self.name} {name}", self.name) for name in names]
         return features
 
-    def transform(self, frame: pl.DataFrame) -> Block:
+    def transform(self, frame: pl.DataFrame) -> Matrix:
         return self._project(frame, self.words.transform(frame))
 
-    def _project(self, frame: pl.DataFrame, matrix: Block) -> Floats:
+    def _project(self, frame: pl.DataFrame, matrix: Matrix) -> Floats:
         lengths = np.log1p([len(text) for text in _documents(frame, self.name)])
         return np.column_stack([lengths, matrix @ self.weights + self.offsets])
 
 
-def _ridge(matrix: Block, values: Floats) -> tuple[Floats, Floats]:
+def _ridge(matrix: Matrix, values: Floats) -> tuple[Floats, Floats]:
     model = Ridge(alpha=0.5, solver="sparse_cg", tol=1e-2).fit(matrix, values)
     return np.atleast_2d(model.coef_).T, np.atleast_1d(model.intercept_)
