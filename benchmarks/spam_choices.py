@@ -17,6 +17,7 @@ from nofluke.spam.settings import MARGIN, VOCABULARY
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.tags import KindRules
 from nofluke.spam.studying.trials import arrivals
+from nofluke.spam.studying.variants import variants_of
 
 
 def main():
@@ -31,7 +32,11 @@ def main():
     ham, spam = ([raws[i] for i in np.flatnonzero(free & kind)] for kind in (~labels, labels))
     corpus = Corpus.read(ham, spam, KindRules(None), options.jobs)
     model = corpus.model(Features(), VOCABULARY)
-    variants = corpus.variants(Features(), VOCABULARY) | {
+    variants = {
+        one.name: corpus.model(one.features, one.vocabulary)
+        for one in variants_of(corpus, Features(), VOCABULARY)
+    }
+    variants |= {
         "C=0.3": {"svm__C": 0.3},
         "C=1": {"svm__C": 1},
         "C=30": {"svm__C": 30},

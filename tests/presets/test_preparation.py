@@ -27,7 +27,8 @@ def test_estimator_checks(estimator, check, monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
-@pytest.mark.parametrize("style", STYLES)
+# These checks cannot build their expected frame from the sparse matrix of "counts".
+@pytest.mark.parametrize("style", ["linear", "distances", "trees"])
 @pytest.mark.parametrize(
     "check",
     [
@@ -82,6 +83,11 @@ def test_an_array_is_matched_by_position():
         assert prepare.transform(X.to_numpy()).tolist() == [[1, 3], [2, 5]]
     with pytest.raises(InputError, match="has 3 features"):
         prepare.transform(np.ones((2, 3)))
+
+
+def test_a_numpy_integer_is_a_seed(raw):
+    plain, typed = (Preparation("trees", classify=False, random_state=s) for s in (3, np.int64(3)))
+    np.testing.assert_array_equal(typed.fit_transform(*raw), plain.fit_transform(*raw))
 
 
 def test_a_1d_array_is_one_column():

@@ -87,7 +87,7 @@ def test_the_manuals_recipe_sorts_mail_and_loses_none(agent, command, trained, m
             (folder / name).mkdir(parents=True)
 
     def deliver(raw):
-        line = [agent, *["-m"] * (agent == "procmail"), rules]
+        line = [agent, "-m", rules] if agent == "procmail" else [agent, rules]
         return subprocess.run(line, input=raw, cwd=tmp_path, capture_output=True).returncode
 
     ham, spam = (mail(kind, 1, seed=1, purity=1)[0] for kind in ("ham", "spam"))

@@ -10,6 +10,7 @@ from nofluke.spam import SpamFilter, study, train
 from nofluke.spam.runtime.features import choose_features
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.tags import KindRules
+from nofluke.spam.studying.variants import variants_of
 from nofluke.spam.studying.view import _margin_caption
 from nofluke.stats.clusters import design_effect
 
@@ -102,6 +103,37 @@ def test_a_variant_is_the_filter_that_train_would_make(mail, tmp_path, options):
     scores = corpus.model(features, 30).fit(corpus.X, corpus.spam).decision_function(corpus.X)
     expected = sorted(map(SpamFilter(tmp_path).score, ham + spam))
     np.testing.assert_allclose(sorted(scores), expected, atol=1e-3)
+
+
+def test_each_variant_names_the_flag_that_trains_it(mail):
+    corpus = Corpus.read(mail("ham", 40), mail("spam", 40), KindRules(None), n_jobs=1)
+    variants = variants_of(corpus, choose_features("links", stem=True), 10)
+    flags = {variant.name: variant.how_to_train for variant in variants}
+    assert flags["without words"] == "with --without words"
+    assert flags["with links"] == "with links taken out of --without"
+    assert flags["no stemming"] == "without --stem"
+    assert flags["2,000 words"] == "with --vocabulary 2000"
+
+
+def test_the_advice_names_the_change_that_helps(mail):
+    result = study(
+        mail("ham", 60, purity=1),
+        mail("spam", 60, purity=1),
+        without="words",
+        vocabulary=2,
+        **QUICK,
+    )
+    assert "most: 2,000 words, so train with --vocabulary 2000." in result.answer
+
+
+def test_numpy_numbers_are_options(mail):
+    ham, spam = mail("ham", 30), mail("spam", 30)
+    plain = {"vocabulary": 50, "random_state": 3, "n_jobs": 1, "max_fpr": 0.125, "margin": 0.0625}
+    typed = {key: np.float32(v) if v < 1 else np.int32(v) for key, v in plain.items()}
+    expected, result = (study(ham, spam, progress=False, **options) for options in (plain, typed))
+    assert result.answer == expected.answer
+    assert result.ablation.pairs == expected.ablation.pairs
+    assert json.loads(json.dumps(result.to_dict()))["max_fpr"] == 0.125
 
 
 def test_copies_from_one_sender_count_once():

@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 
 from nofluke import InputError, NoflukeWarning
 from nofluke.spam import FEATURE_GROUPS, MailVectorizer, SpamFilter, check, explain, learn, train
-from nofluke.spam.training.result import missed_goal
+from nofluke.spam.training.sentences import missed_goal
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 
@@ -44,6 +44,17 @@ def test_order_copies_and_jobs_change_nothing(trained, tmp_path, mail, contents)
     result = train(ham + copies, mail("spam", 300), tmp_path, n_jobs=2)
     assert (result.ham, result.spam, result.duplicates) == (700, 300, 1)
     assert contents(tmp_path) == contents(trained)
+
+
+def test_numpy_numbers_are_options(tmp_path, mail, contents):
+    ham, spam = mail("ham", 300), mail("spam", 30)
+    for name, whole, share in (("plain", int, float), ("numpy", np.int64, np.float32)):
+        folder, jobs = tmp_path / name, whole(2)
+        settings = {"vocabulary": whole(50), "random_state": whole(3), "max_fpr": share(0.125)}
+        train(ham, spam, folder, n_jobs=jobs, **settings)
+        learn(folder, max_fpr=share(0.25), n_jobs=jobs)
+        assert check(folder, ham=mail("ham", 300, seed=1), n_jobs=jobs).ham == 300
+    assert contents(tmp_path / "numpy") == contents(tmp_path / "plain")
 
 
 def test_a_message_on_both_sides_is_left_out_and_little_mail_is_called_out(tmp_path, mail):

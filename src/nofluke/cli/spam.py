@@ -23,7 +23,7 @@ _Mail, _Reading, _Output, _Running = SortedMail(), Reading(), Output(), Running(
 
 @Parameter(name="*", group="Threshold")
 @dataclass(frozen=True, kw_only=True)
-class Goal:
+class ThresholdFlags:
     """What the threshold is chosen for.
 
     Parameters
@@ -40,7 +40,7 @@ class Goal:
 
 @Parameter(name="*", group="Features")
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class FeatureFlags:
     """What the filter looks at.
 
     Parameters
@@ -64,7 +64,7 @@ class Recipe:
         return [name.strip() for names in self.without for name in names.split(",")]
 
 
-_Goal, _Recipe = Goal(), Recipe()
+_Threshold, _Features = ThresholdFlags(), FeatureFlags()
 
 
 @app.command(sort_key=0)
@@ -72,8 +72,8 @@ def train(
     *,
     model: Path,
     mail: SortedMail = _Mail,
-    goal: Goal = _Goal,
-    recipe: Recipe = _Recipe,
+    goal: ThresholdFlags = _Threshold,
+    features: FeatureFlags = _Features,
     forget: bool = False,
     seed: int = 0,
     jobs: int = -1,
@@ -93,19 +93,19 @@ def train(
     jobs
         Processes that read the mail; -1 uses every core.
     """
-    from nofluke.spam.training import updates
+    from nofluke.spam.training import analysis
 
-    _check(output, model, mail.paths)
+    _check_report_path(output, model, mail.paths)
     ham, spam, notes = mail.load(reading)
-    result = updates.train(
+    result = analysis.train(
         ham,
         spam,
         model,
         max_fpr=goal.max_fpr,
         scoring=goal.scoring,
-        vocabulary=recipe.vocabulary,
-        stem=recipe.stem,
-        without=recipe.dropped,
+        vocabulary=features.vocabulary,
+        stem=features.stem,
+        without=features.dropped,
         forget=forget,
         random_state=seed,
         n_jobs=jobs,
@@ -118,7 +118,7 @@ def learn(
     *,
     model: Path,
     mail: SortedMail = _Mail,
-    goal: Goal = _Goal,
+    goal: ThresholdFlags = _Threshold,
     jobs: int = -1,
     reading: Reading = _Reading,
     output: Output = _Output,
@@ -132,11 +132,11 @@ def learn(
     jobs
         Processes that read the mail; -1 uses every core.
     """
-    from nofluke.spam.training import updates
+    from nofluke.spam.training import analysis
 
-    _check(output, model, mail.paths)
+    _check_report_path(output, model, mail.paths)
     ham, spam, notes = mail.load(reading) if mail != _Mail else ((), (), ())
-    result = updates.learn(
+    result = analysis.learn(
         model, ham=ham, spam=spam, max_fpr=goal.max_fpr, scoring=goal.scoring, n_jobs=jobs
     )
     output.show(result, notes)
@@ -217,10 +217,10 @@ def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> N
     model
         Folder of the model.
     """
-    from nofluke.spam import explanation
+    from nofluke.spam.explaining import analysis
     from nofluke.spam.runtime.mail.mailboxes import is_table, read_mail
 
-    _check(output, model, [path])
+    _check_report_path(output, model, [path])
     if is_table(path) or is_table(path.rpartition(":")[0]):
         raise InputError(
             f"{path} names a table, not a message. Give one text on standard input to explain it, "
@@ -231,7 +231,7 @@ def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> N
         raise InputError(f"There is no message in {path}. Name a message file.")
     if len(found) > 1:
         raise InputError(f"{path} holds several messages. Name one, such as {found[0].source}.")
-    output.show(explanation.explain(model, found[0].raw))
+    output.show(analysis.explain(model, found[0].raw))
 
 
 @app.command(sort_key=5)
@@ -252,19 +252,19 @@ def check(
     jobs
         Processes that read the mail; -1 uses every core.
     """
-    from nofluke.spam.training import checking
+    from nofluke.spam.checking import analysis
 
-    _check(output, model, mail.paths)
+    _check_report_path(output, model, mail.paths)
     ham, spam, notes = mail.load(reading)
-    output.show(checking.check(model, ham=ham, spam=spam, n_jobs=jobs), notes)
+    output.show(analysis.check(model, ham=ham, spam=spam, n_jobs=jobs), notes)
 
 
 @app.command(sort_key=6)
 def study(
     *,
     mail: SortedMail = _Mail,
-    goal: Goal = _Goal,
-    recipe: Recipe = _Recipe,
+    goal: ThresholdFlags = _Threshold,
+    features: FeatureFlags = _Features,
     kinds: Path | None = None,
     margin: float = MARGIN,
     running: Running = _Running,
@@ -289,9 +289,9 @@ def study(
         spam,
         max_fpr=goal.max_fpr,
         scoring=goal.scoring,
-        vocabulary=recipe.vocabulary,
-        stem=recipe.stem,
-        without=recipe.dropped,
+        vocabulary=features.vocabulary,
+        stem=features.stem,
+        without=features.dropped,
         kinds=kinds,
         margin=margin,
         **running.arguments(),
@@ -299,7 +299,7 @@ def study(
     output.show(result, notes)
 
 
-def _check(output: Output, model: Path, inputs: list[str | Path]) -> None:
+def _check_report_path(output: Output, model: Path, inputs: list[str | Path]) -> None:
     """A report must overwrite neither the mail nor a file of the model."""
     if output.report is not None and output.report.resolve().parent == model.resolve():
         raise InputError(f"{model} is the model's own folder. Write the report elsewhere.")

@@ -261,9 +261,8 @@ class TargetMeans:
 
 def _days(column: pl.Series) -> Floats:
     """Days since 1970, or NaN."""
-    return np.asarray(
-        column.cast(pl.Datetime("us")).cast(pl.Int64).to_numpy() / _MICROSECONDS_A_DAY
-    )
+    microseconds = column.cast(pl.Datetime("us")).cast(pl.Int64).to_numpy()
+    return np.asarray(microseconds / _MICROSECONDS_A_DAY)
 
 
 class Calendar:

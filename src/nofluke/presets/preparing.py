@@ -195,7 +195,8 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         import pandas as pd
 
         given = nw.from_native(X, pass_through=True, allow_series=True)
-        return pd.DataFrame(values, nw.maybe_get_index(given), names, copy=False)
+        index = nw.maybe_get_index(given) if isinstance(given, nw.DataFrame | nw.Series) else None
+        return pd.DataFrame(values, index, names, copy=False)
 
     def _features(self) -> list[OutputColumn]:
         check_is_fitted(self)

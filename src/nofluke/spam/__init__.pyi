@@ -1,10 +1,10 @@
-from .explanation import explain as explain
+from .checking.analysis import check as check
+from .explaining.analysis import explain as explain
 from .runtime.features import FEATURE_GROUPS as FEATURE_GROUPS
 from .runtime.mail.mailboxes import read_mail as read_mail
 from .runtime.mail.message import parse_message as parse_message
 from .runtime.model import SpamFilter as SpamFilter
 from .studying.analysis import study as study
-from .training.checking import check as check
-from .training.updates import learn as learn
-from .training.updates import train as train
+from .training.analysis import learn as learn
+from .training.analysis import train as train
 from .training.vectorizer import MailVectorizer as MailVectorizer

@@ -14,6 +14,8 @@ FEATURE_GROUPS = tuple(VERSIONS[NEWEST].GROUPS)
 
 
 class Features(NamedTuple):
+    """The feature version, the feature groups in use, and whether words are stemmed."""
+
     version: int = NEWEST
     groups: tuple[str, ...] = FEATURE_GROUPS
     stem: bool = False
@@ -24,16 +26,16 @@ class Features(NamedTuple):
     def tokens_of_each(self, messages: Iterable[Message]) -> list[set[str]]:
         """One step at a time over all the messages, which is kinder to the processor's caches."""
         version = VERSIONS[self.version]
-        views = list(map(version.View, messages))
-        groups = [list(map(version.GROUPS[name], views)) for name in self.groups]
+        prepared = list(map(version.PreparedMail, messages))
+        groups = [list(map(version.GROUPS[name], prepared)) for name in self.groups]
         found = [first.union(*rest) for first, *rest in zip(*groups, strict=True)]
         return list(map(self.stemmed, found)) if self.stem else found
 
     def by_group(self, message: Message) -> dict[str, set[str]]:
         """Each group's tokens, before stemming."""
         version = VERSIONS[self.version]
-        view = version.View(message)
-        return {name: version.GROUPS[name](view) for name in self.groups}
+        prepared = version.PreparedMail(message)
+        return {name: version.GROUPS[name](prepared) for name in self.groups}
 
     def stemmed(self, tokens: Iterable[str]) -> set[str]:
         stems: set[str] = VERSIONS[self.version].stemmed(tokens)

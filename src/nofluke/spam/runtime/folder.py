@@ -38,7 +38,7 @@ class StoredTraining(TypedDict):
 
 
 class StoredExpectation(TypedDict):
-    """What cross-validation promised, against which drift is judged."""
+    """What cross-validation estimated, against which drift is judged."""
 
     false_positive_rate: list[float]
     recall: list[float]

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nofluke.spam.runtime.folder import Location, damaged, features_of, read_data
 from nofluke.spam.runtime.mail.message import Message, as_bytes, parse_message
 from nofluke.spam.runtime.stamping import stamp
 from nofluke.spam.runtime.weights import Weights
+
+if TYPE_CHECKING:
+    from nofluke.spam.runtime.mail.mailboxes import Mail
 
 
 class ScoredMessage(NamedTuple):
@@ -28,6 +31,16 @@ class SpamFilter:
     ----------
     threshold
         A message is spam when its score is at least this.
+
+    Examples
+    --------
+    >>> from nofluke import spam
+    >>> good = [b"agenda for meeting %d" % n for n in range(40)]
+    >>> bad = [b"claim cash prize %d" % n for n in range(40)]
+    >>> _ = spam.train(good, bad, "model")
+    >>> saved = spam.SpamFilter("model")
+    >>> saved.is_spam("claim your cash prize"), saved.is_spam("the meeting agenda")
+    (True, False)
     """
 
     def __init__(self, model: Location) -> None:
@@ -66,9 +79,7 @@ class SpamFilter:
         messages = list(map(parse_message, raws))
         return list(map(self._weights.score, self._features.tokens_of_each(messages)))
 
-    def _score_each(
-        self, mail: Iterable[tuple[str, bytes]], n_jobs: int
-    ) -> Iterator[ScoredMessage]:
+    def _score_each(self, mail: Iterable["Mail"], n_jobs: int) -> Iterator[ScoredMessage]:
         from nofluke.spam.runtime.workers import map_mail
 
         for source, score in map_mail(self._score_batch, mail, n_jobs):

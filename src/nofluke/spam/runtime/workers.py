@@ -11,9 +11,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from nofluke.errors import InputError, NoflukeError
+from nofluke.spam.runtime.mail.mailboxes import Mail
 
 _BATCH_MESSAGES = 64
 _BATCH_BYTES = 2_000_000
@@ -22,86 +23,86 @@ _BATCHES_AHEAD = 3
 _COLLECT_EVERY = 100_000
 
 _T = TypeVar("_T")
-_Batch = tuple[list[str], list[bytes]]
-_job: Callable[[list[bytes]], Sequence[object]]
+_Job = Callable[[list[bytes]], Sequence[_T]]
+_job: _Job[Any]  # Set once in each worker, since a job may hold a whole model.
 
 
-def map_mail(
-    job: Callable[[list[bytes]], Sequence[_T]], mail: Iterable[tuple[str, bytes]], n_jobs: int
-) -> Iterator[tuple[str, _T]]:
+def map_mail(job: _Job[_T], mail: Iterable[Mail], n_jobs: int) -> Iterator[tuple[str, _T]]:
     """Each message's source, with what `job` makes of it. `job` takes a batch at a time."""
-    workers = _worker_count(n_jobs)
-    batches = _batches(mail)
+    workers, batches = _worker_count(n_jobs), _batches(mail)
     first = list(islice(batches, _FEWEST_BATCHES))
     if workers == 1 or len(first) < _FEWEST_BATCHES:
-        for sources, raws in chain(first, batches):
-            yield from zip(sources, job(raws), strict=True)
+        for batch in chain(first, batches):
+            yield from _apply(job, batch)
         return
-    pool = _pool(job, workers)
-    pending: deque[tuple[list[str], Future[list[object]]]] = deque()
+    # Executor.map and joblib.Parallel read ahead of a slow consumer without limit.
+    pending: deque[Future[list[tuple[str, _T]]]] = deque()
     try:
-        for sources, raws in chain(first, batches):
-            pending.append((sources, pool.submit(_run, raws)))
-            if len(pending) > _BATCHES_AHEAD * workers:
-                sources, done = pending.popleft()
-                yield from zip(sources, cast(list[_T], done.result()), strict=True)
-        for sources, done in pending:
-            yield from zip(sources, cast(list[_T], done.result()), strict=True)
+        with _pool(job, workers) as pool:
+            for batch in chain(first, batches):
+                pending.append(pool.submit(_apply_in_worker, batch))
+                if len(pending) > _BATCHES_AHEAD * workers:
+                    yield from pending.popleft().result()
+            for future in pending:
+                yield from future.result()
     except BrokenExecutor:
         raise NoflukeError("A worker was killed, perhaps for memory. Use fewer jobs.") from None
-    finally:
-        for _, waiting in pending:
-            waiting.cancel()
-        pool.shutdown()
 
 
 def _worker_count(n_jobs: int) -> int:
     if n_jobs == 0:
         raise InputError("The number of jobs cannot be 0. Give a count, or -1 for every core.")
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return n_jobs if n_jobs > 0 else max(cores + 1 + n_jobs, 1)
+    return int(n_jobs) if n_jobs > 0 else max(cores + 1 + int(n_jobs), 1)
 
 
-def _batches(mail: Iterable[tuple[str, bytes]]) -> Iterator[_Batch]:
-    sources, raws, size = [], [], 0
-    for source, raw in mail:
-        sources.append(source)
-        raws.append(raw)
-        size += len(raw)
-        if len(raws) == _BATCH_MESSAGES or size >= _BATCH_BYTES:
-            yield sources, raws
-            sources, raws, size = [], [], 0
-    if raws:
-        yield sources, raws
+def _batches(mail: Iterable[Mail]) -> Iterator[list[Mail]]:
+    batch, size = [], 0
+    for message in mail:
+        batch.append(message)
+        size += len(message.raw)
+        if len(batch) == _BATCH_MESSAGES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
-def _pool(job: Callable[[list[bytes]], Sequence[object]], workers: int) -> Executor:
+def _apply(job: _Job[_T], batch: list[Mail]) -> list[tuple[str, _T]]:
+    sources, raws = zip(*batch, strict=True)
+    return list(zip(sources, job(list(raws)), strict=True))
+
+
+def _apply_in_worker(batch: list[Mail]) -> list[tuple[str, Any]]:
+    return _apply(_job, batch)
+
+
+def _pool(job: _Job[Any], workers: int) -> Executor:
     setup = (job, os.getpid())
     if sys.platform == "linux" and threading.active_count() == 1:
         # Forked workers inherit the model and the imports, and so start at once.
         context = multiprocessing.get_context("fork")
-        return ProcessPoolExecutor(workers, context, initializer=_start, initargs=setup)
+        return ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=setup)
     # Unlike multiprocessing's "spawn", loky does not run the caller's script again.
     from joblib.externals import loky
 
-    return cast(Executor, loky.ProcessPoolExecutor(workers, initializer=_start, initargs=setup))
+    return cast(
+        Executor, loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=setup)
+    )
 
 
-def _start(job: Callable[[list[bytes]], Sequence[object]], parent: int) -> None:
+def _start_worker(job: _Job[Any], parent: int) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The collector would otherwise walk, and so copy, every object inherited from the parent.
     gc.freeze()
     gc.set_threshold(_COLLECT_EVERY)
-    threading.Thread(target=_leave_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
 
 
-def _leave_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
+    """Neither kind of pool ends its workers when the parent is killed."""
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)
-
-
-def _run(raws: list[bytes]) -> list[object]:
-    return list(_job(raws))

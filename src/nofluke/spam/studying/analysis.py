@@ -19,14 +19,15 @@ from nofluke.fitting.execution import Execution, StorePath
 from nofluke.inference.verdicts import Rules
 from nofluke.spam.runtime.features import choose_features
 from nofluke.spam.settings import MARGIN, VOCABULARY
-from nofluke.spam.studying import words
+from nofluke.spam.studying import sentences, view
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.result import Misjudged, Study, TradeOff
 from nofluke.spam.studying.tags import KindRules, Kinds
 from nofluke.spam.studying.trials import LATER, RANDOM, Trial, held_out, run_trial
+from nofluke.spam.studying.variants import variants_of
 from nofluke.spam.training import calibration
 from nofluke.spam.training.calibration import Rates, choose_threshold
-from nofluke.spam.training.estimators import check_vocabulary
+from nofluke.spam.training.estimators import checked_vocabulary
 from nofluke.spam.training.sources import Sources
 from nofluke.stats.arrays import Bools
 
@@ -69,10 +70,19 @@ def study(
     Returns
     -------
     Study
+
+    Examples
+    --------
+    >>> from nofluke import spam
+    >>> good = [b"agenda for meeting %d" % n for n in range(40)]
+    >>> bad = [b"claim cash prize %d" % n for n in range(40)]
+    >>> result = spam.study(good, bad, n_jobs=1, progress=False)
+    >>> result.tested_on, result.trials[0].recall.value
+    ('random', 1.0)
     """
     features, goal = choose_features(without, stem), calibration.choose_goal(max_fpr, scoring)
-    check_vocabulary(vocabulary)
-    calibration.check_seed(random_state)
+    vocabulary = checked_vocabulary(vocabulary)
+    random_state = calibration.checked_seed(random_state)
     Rules(margin=margin)
     corpus = Corpus.read(ham, spam, KindRules(kinds), n_jobs)
     calibration.require_enough(corpus.spam, _FEWEST_OF_A_KIND, corpus.mail.warnings)
@@ -87,6 +97,7 @@ def study(
     }
     main = trials.get(LATER, trials[RANDOM])
     test = main._held_out
+    variants = tuple(variants_of(corpus, features, vocabulary))
     shared = {**vars(execution), "pos_label": "spam", "random_state": random_state}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NoflukeWarning)
@@ -94,7 +105,7 @@ def study(
             model,
             X[~test],
             y[~test],
-            variants=corpus.variants(features, vocabulary),
+            variants={one.name: corpus.model(one.features, one.vocabulary) for one in variants},
             X_test=X[test],
             y_test=y[test],
             scoring="roc_auc",
@@ -109,12 +120,13 @@ def study(
         missed, lost = (_tally(corpus, main, kind) for kind in (corpus.spam, ~corpus.spam))
     cautions = (
         *corpus.mail.warnings,
-        *words.split_warnings(corpus, list(trials.values())),
+        *sentences.split_warnings(corpus, list(trials.values())),
         *main._cautions,
-        *map(words.of_mail, (*ablation.warnings, *curves.warnings)),
+        *ablation.warnings,
+        *curves.warnings,
     )
     return Study(
-        answer=words.answer(main, ablation, curve, goal),
+        answer=sentences.answer(main, sentences.advice(ablation, variants), curve, goal),
         ham=int((~corpus.spam).sum()),
         spam=int(corpus.spam.sum()),
         duplicates=corpus.mail.duplicates,
@@ -129,8 +141,10 @@ def study(
         mistakes=_misjudged(corpus, main),
         fits=sum((trial._fits for trial in trials.values()), ablation.fits + curves.fits),
         warnings=tuple(dict.fromkeys(cautions)),
+        _view=view.blocks,
         _spam=corpus.spam,
-        _facts=words.facts(corpus, features, vocabulary, goal),
+        _variants=variants,
+        _facts=sentences.facts(corpus, features, vocabulary, goal),
     )._warn()
 
 
@@ -140,7 +154,7 @@ def _labels(spam: Bools) -> NDArray[np.str_]:
 
 def _trade_off(spam: Bools, trial: Trial, max_fpr: float | None) -> TradeOff:
     test, scores = trial._held_out, trial._scores
-    _, threshold, _ = choose_threshold(spam[~test], scores[~test], max_fpr, seed=0)
+    threshold = choose_threshold(spam[~test], scores[~test], max_fpr, seed=0).threshold
     rates = Rates.of(spam[test], scores[test] >= threshold)
     return TradeOff(
         max_fpr=max_fpr,
@@ -156,10 +170,10 @@ def _tally(corpus: Corpus, trial: Trial, among: Bools) -> Tally | None:
     wrong = ((trial._scores >= trial.threshold) != corpus.spam)[among]
     if not wrong.any():
         return None
-    readings = [corpus.mail.samples[row].extracted for row in np.flatnonzero(among)]
+    messages = [corpus.mail.samples[row].extracted for row in np.flatnonzero(among)]
     tags: dict[str, Sequence[object]] = {
-        "kind": [reading.kind for reading in readings],
-        "cue": [sorted(reading.cues) for reading in readings],
+        "kind": [message.kind for message in messages],
+        "cue": [sorted(message.cues) for message in messages],
     }
     # One class alone is no classification, so each message is given an error of 0 or 1.
     rows = np.arange(len(wrong), dtype=float)
@@ -174,11 +188,11 @@ def _misjudged(corpus: Corpus, trial: Trial) -> tuple[Misjudged, ...]:
     return tuple(
         Misjudged(
             source=corpus.mail.sources[row],
-            subject=(reading := corpus.mail.samples[row].extracted).subject,
+            subject=(message := corpus.mail.samples[row].extracted).subject,
             spam=bool(corpus.spam[row]),
             score=float(trial._scores[row]),
-            kind=reading.kind,
-            cues=tuple(sorted(reading.cues)),
+            kind=message.kind,
+            cues=tuple(sorted(message.cues)),
         )
         for row in wrong[np.argsort(-np.abs(beyond[wrong]), kind="stable")]
     )

@@ -1,4 +1,4 @@
-"""The mail of a study, read once, and the variants of the filter that can be fitted on it."""
+"""The mail of a study, read once, and the filters that can be fitted on it."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -18,10 +18,11 @@ from nofluke.stats.arrays import Bools, Ints
 
 # A word that only the misspelling group supplies gets a column of its own, so it can go with it.
 _RECOVERED = "misspelling::"
-_VOCABULARIES = (2_000, 10_000, 20_000, 50_000)
 
 
-class Reading(NamedTuple):
+class StudiedMessage(NamedTuple):
+    """What a study keeps of a message: its tokens, and the tags that sort mistakes."""
+
     tokens: set[str]
     kind: str
     cues: frozenset[str]
@@ -49,7 +50,7 @@ class MergeColumns(TransformerMixin, BaseEstimator):
 class Corpus:
     """`X` has the tokens of every group, unstemmed; a model's first step picks its own."""
 
-    mail: Labelled[Reading]
+    mail: Labelled[StudiedMessage]
     columns: list[str]
     X: sparse.csr_matrix
     spam: Bools
@@ -73,33 +74,11 @@ class Corpus:
         steps = classifier(are_words(tokens), vocabulary).steps
         return Pipeline([("merge", MergeColumns(targets)), *steps])
 
-    def variants(self, features: Features, vocabulary: int) -> dict[str, Pipeline]:
-        """Each group, stemming and the vocabulary changed alone, where that changes anything."""
-        repeated = [self.columns[i] for i in np.flatnonzero(self.X.getnnz(axis=0) > 1)]
-        present = set(map(group_of, repeated))
-        changed = {}
-        for group in (name for name in Features().groups if name in present):
-            used = group in features.groups
-            groups = tuple({*features.groups} ^ {group})
-            if present.intersection(groups):
-                changed[f"{'without' if used else 'with'} {group}"] = features._replace(
-                    groups=groups
-                )
-        changed["no stemming" if features.stem else "stemming"] = features._replace(
-            stem=not features.stem
-        )
-        models = {name: self.model(variant, vocabulary) for name, variant in changed.items()}
-        words = int(are_words(repeated).sum())
-        for size in _VOCABULARIES:
-            if min(size, words) != min(vocabulary, words):
-                models[f"{size:,} words"] = self.model(features, size)
-        return models
 
-
-def _read(rules: KindRules, message: Message) -> Reading:
+def _read(rules: KindRules, message: Message) -> StudiedMessage:
     groups = Features().by_group(message)
     recovered = {token for token in groups["misspelling"] if ":" not in token}
     groups["misspelling"] ^= recovered | {_RECOVERED + word for word in recovered}
     tokens: set[str] = set().union(*groups.values())
     kind = rules.kind_of(" ".join([message.subject, *sorted(recovered), message.text]))
-    return Reading(tokens, kind, cues_of(tokens), message.subject or message.text[:80])
+    return StudiedMessage(tokens, kind, cues_of(tokens), message.subject or message.text[:80])

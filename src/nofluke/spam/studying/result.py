@@ -1,15 +1,14 @@
 """What `study` returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nofluke.comparison.ablation.result import Ablation
 from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.fitting.fits import FitCounts
-from nofluke.report.blocks import Block
 from nofluke.report.result import Result
 from nofluke.spam.studying.trials import Trial
+from nofluke.spam.studying.variants import FilterVariant
 from nofluke.stats.arrays import Bools
 
 
@@ -38,10 +37,35 @@ class Misjudged:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Study(Result):
-    """`trials` test the filter on mail held out at random, by date and by sender.
+    """How a filter does on the user's mail, what would improve it, and what it gets wrong.
 
-    `ablation`, `trade_offs` and `mistakes` use the split named by `tested_on`: "later" if the mail
-    has dates. `missed_spam` and `lost_ham` are None when there is no such mistake.
+    Attributes
+    ----------
+    answer
+        The main findings in words.
+    ham, spam, duplicates
+        The numbers of distinct messages, and of the copies that were left out.
+    max_fpr
+        The false positive rate that each threshold was chosen for, or None for the best F1.
+    trials
+        The filter's scores on mail held out at random, by date and by sender.
+    tested_on
+        The split behind `ablation`, `trade_offs` and the mistakes: "later" if the mail has dates,
+        and else "random".
+    ablation
+        The effect on ROC AUC of each feature group, of stemming and of the vocabulary's size.
+    learning_curve
+        F1 against the number of training messages.
+    trade_offs
+        What thresholds chosen for several false positive rates gave on the held-out mail.
+    missed_spam, lost_ham
+        The false negatives and the false positives by kind and by cue, or None if there are none.
+    mistakes
+        The misjudged messages, the furthest from the threshold first.
+    fits
+        The numbers of fits that were run and reused.
+    warnings
+        What to know before relying on the answer.
     """
 
     _title = "Spam filter study"
@@ -60,9 +84,5 @@ class Study(Result):
     mistakes: tuple[Misjudged, ...]
     fits: FitCounts
     _spam: Bools
+    _variants: tuple[FilterVariant, ...]
     _facts: tuple[tuple[str, str], ...]
-
-    def _blocks(self) -> Sequence[Block]:
-        from nofluke.spam.studying.view import blocks
-
-        return blocks(self)

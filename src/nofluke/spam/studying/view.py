@@ -1,16 +1,13 @@
 """A study as tables and charts."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
 from nofluke.diagnosis.curves import view as curve_view
-from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.experiment.method import method_facts
 from nofluke.inference.verdicts import Rules
@@ -30,9 +27,9 @@ from nofluke.report.blocks import (
 )
 from nofluke.report.palette import SERIES, VERDICT_COLOURS
 from nofluke.report.plots import IntervalRow, draw_intervals, rows_height
-from nofluke.spam.studying import words
+from nofluke.spam.studying import sentences
 from nofluke.spam.studying.result import Study
-from nofluke.spam.training.result import percent_span
+from nofluke.spam.training.view import percent_span
 from nofluke.stats.arrays import Interval
 
 if TYPE_CHECKING:
@@ -55,7 +52,8 @@ def blocks(study: Study) -> list[Block]:
         Heading("Which choices matter?"),
         *_choices(study),
         Heading("Would more mail help?"),
-        *_more_mail(study.learning_curve),
+        Text(sentences.more_mail(study.learning_curve)),
+        *curve_view.evidence(study.learning_curve, detail=True),
         Heading("What does a stricter threshold cost?"),
         *_trade(study),
         Heading("What does it get wrong?"),
@@ -80,23 +78,6 @@ def _cost_change(gain: Interval) -> Span:
     low, high = -100 * gain[1], -100 * gain[0]
     text = " to ".join(f"{round(end, 3) + 0.0:+.3f}" for end in (low, high))
     return Span(low, high, cells.UNDEFINED if math.isnan(low) else text)
-
-
-def _more_mail(curve: LearningCurve) -> Iterator[Block]:
-    yield Text(words.of_mail(curve.answer))
-    for block in curve_view.evidence(curve, detail=True):
-        if isinstance(block, Grid):
-            columns = list(map(words.of_mail, block.columns))
-            yield replace(block, columns=columns, note=words.of_mail(block.note))
-        elif isinstance(block, Chart):
-            yield replace(block, draw=partial(_draw_curve, block))
-        else:
-            yield block
-
-
-def _draw_curve(chart: Chart, axes: "Axes") -> None:
-    chart.draw(axes)
-    axes.set_xlabel("Training messages")
 
 
 def _margin_caption(drawn: Sequence[IntervalRow], margin: float) -> str:
@@ -159,12 +140,12 @@ def _choices(study: Study) -> list[Block]:
                 colour=VERDICT_COLOURS[pair.verdict],
             )
         )
-    margin = 100 * (ablation.margin or 0)
+    margin, tested = 100 * (ablation.margin or 0), sentences.TESTED[study.tested_on]
     note = (
         "A change is a 95% interval, in percentage points of cost. "
         f"Verdicts come from cross-validation on the {ablation.rows:,} training messages, "
         f"corrected for their number; equivalent means within {margin:g} points, which is the "
-        f"margin of {margin / 100:g} in ROC AUC. The test is on {words.TESTED[study.tested_on]} "
+        f"margin of {margin / 100:g} in ROC AUC. The test is on {tested} "
         "and chooses nothing. Feature groups overlap, so several that are each dispensable may "
         "not be so together, and a verdict speaks only for mail like the training mail."
     )
@@ -180,11 +161,12 @@ def _choices(study: Study) -> list[Block]:
         f"Lines are 95% intervals before the correction. {_margin_caption(drawn, margin)}",
         rows_height(len(drawn)),
     )
-    return [
-        Text(words.advice(ablation) + words.needed_groups(ablation)),
+    advice = sentences.advice(ablation, study._variants)
+    found: list[Block] = [
+        Text(advice + sentences.needed_groups(ablation, study._variants)),
         Grid("Cost of each variant", columns, rows, note),
-        *[chart] * bool(drawn),
     ]
+    return [*found, chart] if drawn else found
 
 
 def _trade(study: Study) -> list[Block]:
@@ -202,7 +184,7 @@ def _trade(study: Study) -> list[Block]:
     columns = ["Trained with", "Threshold", "Good mail lost", "Spam caught", "Precision"]
     caption = "Each dot is the filter's own threshold. The axes start near the top corner."
     return [
-        Grid(f"On {words.TESTED[study.tested_on]}", columns, rows),
+        Grid(f"On {sentences.TESTED[study.tested_on]}", columns, rows),
         Chart("Precision and recall", lambda axes: _draw_trade(axes, study), caption),
     ]
 
@@ -235,14 +217,16 @@ def _mistakes(study: Study) -> list[Block]:
             "spam" if one.spam else "ham",
             cells.number(one.score, 2),
             one.kind,
-            one.subject[:_EXCERPT] + "…" * (len(one.subject) > _EXCERPT),
+            one.subject if len(one.subject) <= _EXCERPT else f"{one.subject[:_EXCERPT]}…",
             one.source,
         ]
         for one in study.mistakes[:_LISTED_MISTAKES]
     ]
     note = "Some may be mislabelled. `nofluke spam explain SOURCE` shows what decided each."
     columns = ["Label", "Score", "Kind", "Subject", "Source"]
-    return found + [Grid("The worst mistakes", columns, rows, note, detail=True)] * bool(rows)
+    if rows:
+        found.append(Grid("The worst mistakes", columns, rows, note, detail=True))
+    return found
 
 
 def _tally(title: str, whole: str, tally: Tally | None) -> list[Block]:
@@ -260,5 +244,6 @@ def _tally(title: str, whole: str, tally: Tally | None) -> list[Block]:
             if tag.family == family
         ]
         columns = [family.title(), "Mistakes", "Share", "95% interval", f"Share of {whole}"]
-        grids += [Grid(f"{title} ({tally.count:,}), by {family}", columns, rows)] * bool(rows)
+        if rows:
+            grids.append(Grid(f"{title} ({tally.count:,}), by {family}", columns, rows))
     return grids

@@ -1,1 +1,1 @@
-"""Fitting, updating and studying a filter."""
+"""Fitting, saving and updating a filter."""

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -53,7 +54,7 @@ def share(hits: Bools) -> Estimate:
 def choose_goal(
     max_fpr: float | None, scoring: str | None, default: float | None = MAX_FPR
 ) -> float | None:
-    """The most good mail to lose, or None for the best F1."""
+    """The highest false positive rate to allow, or None for the best F1."""
     if scoring is not None:
         require_choice("scoring", scoring, ["f1"])
         if max_fpr is not None:
@@ -66,7 +67,7 @@ def choose_goal(
 
 
 def require_enough(spam: Bools, fewest: int = FOLDS, disputes: Sequence[str] = ()) -> None:
-    """`disputes` tell of messages that were left out for being given as both kinds."""
+    """`disputes` are the warnings about messages left out for being given as both kinds."""
     sizes = int((~spam).sum()), int(spam.sum())
     if min(sizes) < fewest and disputes:
         raise InputError(
@@ -80,9 +81,10 @@ def require_enough(spam: Bools, fewest: int = FOLDS, disputes: Sequence[str] = (
         )
 
 
-def check_seed(seed: int) -> None:
+def checked_seed(seed: int) -> int:
     if not isinstance(seed, Integral) or not 0 <= seed < 2**31:
         raise InputError(f"The seed must be a whole number from 0 to 2**31 - 1; got {seed!r}.")
+    return int(seed)
 
 
 def folds(spam: Bools, seed: int) -> list[tuple[Ints, Ints]]:
@@ -96,10 +98,18 @@ def out_of_fold(model: Pipeline, X: sparse.csr_matrix, spam: Bools, seed: int) -
     return scores
 
 
+class ChosenThreshold(NamedTuple):
+    """`threshold` is that of `choice`, made finite so that it can be stored."""
+
+    choice: ThresholdChoice
+    threshold: float
+    cautions: list[str]
+
+
 def choose_threshold(
     spam: Bools, scores: Floats, max_fpr: float | None, seed: int
-) -> tuple[ThresholdChoice, float, list[str]]:
-    """The choice, its threshold as a finite number, and what a user should know about it."""
+) -> ChosenThreshold:
+    """The threshold for a false positive rate of `max_fpr`, or with None for the best F1."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NoflukeWarning)
         choice = tune_threshold(
@@ -118,5 +128,5 @@ def choose_threshold(
                 f"{count(ham, 'good message')} cannot show that at most {100 * max_fpr:g}% will be "
                 f"lost: that takes {needed:,}. Add more, and till then look through flagged mail."
             )
-            return choice, threshold, [caution]
-    return choice, threshold, list(choice.warnings)
+            return ChosenThreshold(choice, threshold, [caution])
+    return ChosenThreshold(choice, threshold, list(choice.warnings))

@@ -17,12 +17,13 @@ from nofluke.spam.settings import VOCABULARY
 from nofluke.stats.arrays import Bools, Floats
 
 _FEWEST_MESSAGES = 2
-_COST = 5.0
+_SVM_C = 5.0
 
 
-def check_vocabulary(size: int) -> None:
+def checked_vocabulary(size: int) -> int:
     if not isinstance(size, Integral) or size < 1:
         raise InputError(f"The vocabulary must be a number of words, such as 20000; got {size!r}.")
+    return int(size)
 
 
 def presence(messages: Iterable[Iterable[str]], columns: Mapping[str, int]) -> sparse.csr_matrix:
@@ -80,16 +81,16 @@ def weighted(found: sparse.csr_matrix, scales: Floats) -> sparse.csr_matrix:
 
 
 def classifier(is_word: Bools, vocabulary: int) -> Pipeline:
-    machine = LinearSVC(C=_COST, class_weight="balanced", dual=True, max_iter=5000, random_state=0)
-    return Pipeline([("weigh", TokenWeigher(is_word, vocabulary)), ("svm", machine)])
+    svm = LinearSVC(C=_SVM_C, class_weight="balanced", dual=True, max_iter=5000, random_state=0)
+    return Pipeline([("weigh", TokenWeigher(is_word, vocabulary)), ("svm", svm)])
 
 
 def to_weights(fitted: Pipeline, tokens: Sequence[str]) -> Weights:
     """The same model in the form that scores without NumPy."""
-    weigher, machine = fitted[0], fitted[-1]
+    weigher, svm = fitted[0], fitted[-1]
     return Weights(
         [tokens[column] for column in weigher.columns_],
-        np.rint(machine.coef_[0] * weigher.scales_ * UNIT).tolist(),
+        np.rint(svm.coef_[0] * weigher.scales_ * UNIT).tolist(),
         np.rint(weigher.scales_**2 * UNIT).tolist(),
-        round(machine.intercept_[0] * UNIT),
+        round(svm.intercept_[0] * UNIT),
     )

@@ -21,7 +21,7 @@ Sources: TypeAlias = _Source | Iterable[_Source]
 _T = TypeVar("_T")
 
 
-class Sample(NamedTuple, Generic[_T]):
+class MailRecord(NamedTuple, Generic[_T]):
     """One message: what identifies it, and what the caller extracted from it."""
 
     identity: bytes
@@ -34,7 +34,7 @@ class Sample(NamedTuple, Generic[_T]):
 class Labelled(Generic[_T]):
     """Distinct messages, in an order that does not depend on how they were stored."""
 
-    samples: list[Sample[_T]]
+    samples: list[MailRecord[_T]]
     spam: list[bool]
     sources: list[str]
     duplicates: int
@@ -56,28 +56,31 @@ def read_labelled(
     ham: Sources, spam: Sources, extract: Callable[[Message], _T], n_jobs: int
 ) -> Labelled[_T]:
     streams = {False: _stream("ham", ham), True: _stream("spam", spam)}
-    seen: dict[bytes, tuple[Sample[_T], bool, str]] = {}
+    seen: dict[bytes, MailRecord[_T]] = {}
+    labels: dict[bytes, bool] = {}
+    sources: dict[bytes, str] = {}
     disputed: dict[bytes, str] = {}
     duplicates = 0
     for label, stream in streams.items():
         for source, sample in map_mail(partial(_samples, extract), stream, n_jobs):
-            if sample.identity not in seen:
-                seen[sample.identity] = (sample, label, source)
-            elif seen[sample.identity][1] == label:
+            key = sample.identity
+            if key not in seen:
+                seen[key], labels[key], sources[key] = sample, label, source
+            elif labels[key] == label:
                 duplicates += 1
             else:
-                disputed[sample.identity] = source
+                disputed[key] = source
     warnings = []
     if disputed:
         warnings.append(
             f"Left out {count(len(disputed), 'message')} given as both ham and spam: "
             f"{listing(disputed.values(), 3)}."
         )
-    kept = [seen[key] for key in sorted(seen.keys() - disputed.keys())]
+    kept = sorted(seen.keys() - disputed.keys())
     return Labelled(
-        samples=[sample for sample, _, _ in kept],
-        spam=[label for _, label, _ in kept],
-        sources=[source for _, _, source in kept],
+        samples=[seen[key] for key in kept],
+        spam=[labels[key] for key in kept],
+        sources=[sources[key] for key in kept],
         duplicates=duplicates,
         warnings=tuple(warnings),
     )
@@ -98,12 +101,12 @@ def _stream(label: str, sources: Sources) -> Iterator[Mail]:
     return (mail for stream in streams for mail in stream if mail.raw.strip())
 
 
-def _samples(extract: Callable[[Message], _T], raws: list[bytes]) -> list[Sample[_T]]:
+def _samples(extract: Callable[[Message], _T], raws: list[bytes]) -> list[MailRecord[_T]]:
     return [_sample(extract, raw) for raw in raws]
 
 
-def _sample(extract: Callable[[Message], _T], raw: bytes) -> Sample[_T]:
+def _sample(extract: Callable[[Message], _T], raw: bytes) -> MailRecord[_T]:
     message, key = parse_message(raw), identity(raw)
     # A message with no sender stands alone.
     sender = site(address(first(message.headers, "from"))[1]) or key.hex()
-    return Sample(key, sender, arrival(message.headers), extract(message))
+    return MailRecord(key, sender, arrival(message.headers), extract(message))

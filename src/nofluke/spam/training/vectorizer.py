@@ -17,7 +17,7 @@ from nofluke.spam.settings import VOCABULARY
 from nofluke.spam.training.estimators import (
     TokenWeigher,
     are_words,
-    check_vocabulary,
+    checked_vocabulary,
     presence,
     tabulate,
     weighted,
@@ -43,6 +43,15 @@ class MailVectorizer(TransformerMixin, BaseEstimator):
     ----------
     vocabulary_ : dict
         The column of each token.
+
+    Examples
+    --------
+    >>> from nofluke.spam import MailVectorizer
+    >>> vectorizer = MailVectorizer().fit(["cheap pills", "cheap loans", "lunch today"])
+    >>> vectorizer.get_feature_names_out().tolist()
+    ['cheap']
+    >>> vectorizer.transform(["so cheap", "lunch"]).toarray().tolist()
+    [[1.0], [0.0]]
     """
 
     def __init__(
@@ -65,10 +74,10 @@ class MailVectorizer(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Iterable[bytes | str], y: object = None) -> sparse.csr_matrix:
         """Fit and transform, reading each message once."""
-        check_vocabulary(self.vocabulary)
+        vocabulary = checked_vocabulary(self.vocabulary)
         self._features = choose_features(self.without, self.stem)
         tokens, found = tabulate(self._tokens(X))
-        weigher = TokenWeigher(are_words(tokens), self.vocabulary).fit(found, y)
+        weigher = TokenWeigher(are_words(tokens), vocabulary).fit(found, y)
         self.vocabulary_ = {tokens[old]: new for new, old in enumerate(weigher.columns_)}
         self._scales = weigher.scales_
         return self._finished(found[:, weigher.columns_])

@@ -47,7 +47,7 @@ class Mail(NamedTuple):
 
 
 def read_mail(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> Iterator[Mail]:
-    """Stream the messages under one path or several.
+    r"""Stream the messages under one path or several.
 
     Parameters
     ----------
@@ -60,6 +60,14 @@ def read_mail(paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) 
     -------
     Iterator[Mail]
         The `source` and `raw` bytes of each message. A source is itself a path to that message.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from nofluke.spam import read_mail
+    >>> _ = Path("lunch.eml").write_bytes(b"Subject: lunch\n\nAt noon?")
+    >>> [(mail.source, mail.raw) for mail in read_mail("lunch.eml")]
+    [('lunch.eml', b'Subject: lunch\n\nAt noon?')]
     """
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     # Every path is checked now, so that a typing slip shows before the long work.

@@ -1,7 +1,7 @@
 """Version 1 of the features. It is frozen.
 
 A stored model holds tokens, not mail, so it works only while each message gives the tokens that it
-gave in training. Change no list, pattern or name here. Put improvements in a new package and add
+gave in training. Change no list, pattern or token here. Put improvements in a new package and add
 it to `nofluke.spam.runtime.features`.
 
 A word is its own token; every other token is ``group:detail``. No group reads another filter's
@@ -10,13 +10,13 @@ verdict, a calendar date, a recipient's address or a mailing list's fields.
 
 from collections.abc import Callable
 
-from nofluke.spam.runtime.v1 import appearance, misspellings, origin, words
-from nofluke.spam.runtime.v1.view import View
-from nofluke.spam.runtime.v1.words import stemmed
+from nofluke.spam.runtime.v1 import appearance, misspellings, origin, word_tokens
+from nofluke.spam.runtime.v1.prepared import PreparedMail
+from nofluke.spam.runtime.v1.word_tokens import stemmed
 
-GROUPS: dict[str, Callable[[View], set[str]]] = {
-    "words": words.words,
-    "subject": words.subject,
+GROUPS: dict[str, Callable[[PreparedMail], set[str]]] = {
+    "words": word_tokens.words,
+    "subject": word_tokens.subject,
     "sender": origin.sender,
     "routing": origin.routing,
     "misspelling": misspellings.misspelling,
@@ -26,4 +26,4 @@ GROUPS: dict[str, Callable[[View], set[str]]] = {
     "attachments": appearance.attachments,
 }
 
-__all__ = ["GROUPS", "View", "stemmed"]
+__all__ = ["GROUPS", "PreparedMail", "stemmed"]

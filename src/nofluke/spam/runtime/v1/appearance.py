@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from nofluke.spam.runtime.mail.markup import MOST_LINKS
 from nofluke.spam.runtime.v1.origin import IP_ADDRESS, site
-from nofluke.spam.runtime.v1.view import View
+from nofluke.spam.runtime.v1.prepared import PreparedMail
 
 # In a text's shape each letter is a or A and each digit is 9, so plain literals find patterns.
 _TO_SHAPE = bytes.maketrans(
@@ -66,8 +66,8 @@ _ACTIVE_TAGS = frozenset(
 _RUNNABLE = "exe scr pif bat com cmd vbs js jar lnk hta msi ps1 iso docm xlsm"
 
 
-def punctuation(view: View) -> set[str]:
-    shape = view.prose[:_OPENING].translate(_TO_SHAPE)
+def punctuation(mail: PreparedMail) -> set[str]:
+    shape = mail.prose[:_OPENING].translate(_TO_SHAPE)
     found = {name for name, literal in _MARKS.items() if literal[0] in shape and literal in shape}
     capitals = shape.count(b"A")
     letters = capitals + shape.count(b"a")
@@ -76,17 +76,17 @@ def punctuation(view: View) -> set[str]:
     for name, literal in (("exclamations", b"!"), ("prices", b"$9"), ("shouts", b" AAAA")):
         if (amount := shape.count(literal)) >= 3:
             found |= {f"{name}>={least}" for least in (3, 10) if amount >= least}
-    if b"\n>" in view.prose:
+    if b"\n>" in mail.prose:
         found.add("quotation")
-    found |= {f"subject-{n}" for n, mark in _SUBJECT_PATTERNS.items() if mark.search(view.subject)}
-    if view.subject.isupper():
+    found |= {f"subject-{n}" for n, mark in _SUBJECT_PATTERNS.items() if mark.search(mail.subject)}
+    if mail.subject.isupper():
         found.add("subject-capitals")
     return {f"punctuation:{name}" for name in found}
 
 
-def links(view: View) -> set[str]:
-    anchors = [link for page in view.message.pages for link in page.links]
-    targets = dict.fromkeys([*view.urls, *(link.target[:500] for link in anchors)])
+def links(mail: PreparedMail) -> set[str]:
+    anchors = [link for page in mail.message.pages for link in page.links]
+    targets = dict.fromkeys([*mail.urls, *(link.target[:500] for link in anchors)])
     found: set[str] = set()
     for target in list(targets)[:MOST_LINKS]:
         if target[:7].lower() == "mailto:":
@@ -132,8 +132,8 @@ def _host_cues(host: str) -> set[str]:
     return found | {cue for cue, seen in cues.items() if seen}
 
 
-def html(view: View) -> set[str]:
-    pages = view.message.pages
+def html(mail: PreparedMail) -> set[str]:
+    pages = mail.message.pages
     if not pages:
         return set()
     found = {f"tag={tag}" for page in pages for tag in page.tags & _ACTIVE_TAGS}
@@ -141,17 +141,17 @@ def html(view: View) -> set[str]:
     found |= {name for name, pattern in _STYLES.items() if re.search(pattern, attributes)}
     images = sum(link.tag == "img" for page in pages for link in page.links)
     found.add("images" if images else "no-images")
-    if images and len(view.words) < 40:
+    if images and len(mail.words) < 40:
         found.add("mostly-images")
-    if "type=text/plain" not in view.message.structure:
+    if "type=text/plain" not in mail.message.structure:
         found.add("no-plain-part")
     return {f"html:{name}" for name in found}
 
 
-def attachments(view: View) -> set[str]:
+def attachments(mail: PreparedMail) -> set[str]:
     """The files attached, and the types and encodings of all parts."""
-    found = set(view.message.structure)
-    for attachment in view.message.attachments:
+    found = set(mail.message.structure)
+    for attachment in mail.message.attachments:
         _, *endings = attachment.name.lower().strip().split(".")
         found.add("file")
         if endings:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import filterfalse, islice
 
-from nofluke.spam.runtime.v1.view import View, split_words
+from nofluke.spam.runtime.v1.prepared import PreparedMail, split_words
 
 # Words that senders hide from filters. Other words are mapped back only when the disguise is plain.
 _TARGETS = """account adult amazon apple approved bank bitcoin bonus cash casino cheap click credit
@@ -41,14 +41,14 @@ _Found = Iterator[tuple[str, str]]
 """Each word that is meant, and the kind of its disguise."""
 
 
-def misspelling(view: View) -> set[str]:
-    prose = b" " + view.prose
+def misspelling(mail: PreparedMail) -> set[str]:
+    prose = b" " + mail.prose
     mask = prose.translate(_TO_MASK)
     found = {*_with_stand_ins(prose, mask), *_spelled_out(prose, mask)}
-    found.update((_slips()[word], "near-miss") for word in filter(_slips().get, view.words))
+    found.update((_slips()[word], "near-miss") for word in filter(_slips().get, mail.words))
     if not prose.isascii():
-        found.update(_in_unicode(view))
-    if any(page.comments_in_words for page in view.message.pages):
+        found.update(_in_unicode(mail))
+    if any(page.comments_in_words for page in mail.message.pages):
         found.add(("", "comment-in-word"))
     if not found:
         return set()
@@ -86,17 +86,17 @@ def _spelled_out(prose: bytes, mask: bytes) -> _Found:
                 yield joined, "spelled-out"
 
 
-def _in_unicode(view: View) -> _Found:
+def _in_unicode(mail: PreparedMail) -> _Found:
     """Letters from another script, needless accents, and characters of no width."""
-    text = view.prose.decode(errors="replace")
-    rare = view.prose.translate(None, _ASCII).decode(errors="replace")
+    text = mail.prose.decode(errors="replace")
+    rare = mail.prose.translate(None, _ASCII).decode(errors="replace")
     pieces = re.split(_INVISIBLE + "{1,8}(?=[A-Za-z])", text) if re.search(_INVISIBLE, rare) else []
     if any(piece[-1:].isalpha() for piece in pieces[:-1]):
-        whole = split_words("".join(pieces).encode()) - view.words
+        whole = split_words("".join(pieces).encode()) - mail.words
         yield from ((word, "zero-width") for word in whole or [""])
     if re.search(_STYLED_LETTERS, rare):
         yield "", "look-alike"
-    for word in filterfalse(str.isascii, view.words):
+    for word in filterfalse(str.isascii, mail.words):
         latin = word.translate(_LOOK_ALIKES)
         if latin.isascii():
             # A Russian word may consist of look-alikes alone, so it takes a mix of scripts.

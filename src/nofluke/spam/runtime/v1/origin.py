@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from nofluke.spam.runtime.mail.dates import timestamp
 from nofluke.spam.runtime.mail.headers import Headers, address, first
-from nofluke.spam.runtime.v1.view import View, split_words, without_addresses
+from nofluke.spam.runtime.v1.prepared import PreparedMail, split_words, without_addresses
 
 # Only fields that the sender's own program writes. A list of fields to leave out could never
 # cover every filter, mail reader and delivery agent, and each of those can leak the label.
@@ -36,15 +36,15 @@ def site(host: str) -> str:
     return ".".join(labels[-kept:])[-60:]
 
 
-def sender(view: View) -> set[str]:
-    headers = view.message.headers
+def sender(mail: PreparedMail) -> set[str]:
+    headers = mail.message.headers
     if not headers:
         return set()
     found = {f"has={name}" for name in _SENDERS_FIELDS.intersection(headers)}
     mailbox, domain = address(first(headers, "from"))
     found |= {f"site={site(domain)}", f"ending={domain.rpartition('.')[2][:20]}"}
     found.add(f"mailbox-shape={_DIGITS.sub('9', _LETTERS.sub('a', mailbox))[:8]}")
-    name = split_words(without_addresses(view.message.sender.encode()))
+    name = split_words(without_addresses(mail.message.sender.encode()))
     found |= {f"name={word}" for word in name} or {"no-name"}
     program = first(headers, "x-mailer") or first(headers, "user-agent")
     found |= {f"program={word[:20]}" for word in _LETTERS.findall(program.lower())[:6]}
@@ -56,8 +56,8 @@ def sender(view: View) -> set[str]:
     return {f"sender:{name}" for name in found}
 
 
-def routing(view: View) -> set[str]:
-    headers = view.message.headers
+def routing(mail: PreparedMail) -> set[str]:
+    headers = mail.message.headers
     if not headers:
         return set()
     home = site(address(first(headers, "from"))[1])

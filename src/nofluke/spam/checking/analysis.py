@@ -1,55 +1,19 @@
 """Does a filter's threshold still hold on newly sorted mail?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from nofluke.core.estimate import Estimate
 from nofluke.errors import InputError
-from nofluke.report.blocks import Answer, Block, Grid, Warnings
 from nofluke.report.cells import count
-from nofluke.report.result import Result
+from nofluke.spam.checking import view
+from nofluke.spam.checking.result import DriftCheck
 from nofluke.spam.runtime.folder import Location
 from nofluke.spam.runtime.model import SpamFilter
 from nofluke.spam.training.calibration import Rates
-from nofluke.spam.training.result import percent_span, rate_row
 from nofluke.spam.training.saving import read_memory
 from nofluke.spam.training.sources import Sources, read_labelled
 from nofluke.stats.arrays import Interval
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class DriftCheck(Result):
-    """How a filter does on mail that it has not seen, beside what training promised."""
-
-    _title = "Has the threshold drifted?"
-    answer: str
-    verdict: Literal["drifted", "no_drift_seen"]
-    ham: int
-    spam: int
-    threshold: float
-    false_positive_rate: Estimate
-    recall: Estimate
-    expected_false_positive_rate_ci: Interval
-    expected_recall_ci: Interval
-
-    def _blocks(self) -> Sequence[Block]:
-        lines = [
-            ("Good mail lost", self.false_positive_rate, self.expected_false_positive_rate_ci),
-            ("Spam caught", self.recall, self.expected_recall_ci),
-        ]
-        rows = [
-            [*rate_row(name, rate), percent_span(expected)]
-            for (name, rate, expected), size in zip(lines, (self.ham, self.spam), strict=True)
-            if size
-        ]
-        title = f"On {self.ham:,} ham and {self.spam:,} spam, at the threshold {self.threshold:.3f}"
-        note = "This holds only if you gave all mail of a period, not just the filter's mistakes."
-        grid = Grid(title, ("Measure", "Now", "95% interval", "In training"), rows, note)
-        return [Answer(self.answer), grid, Warnings(self.warnings)]
 
 
 def check(
@@ -71,6 +35,16 @@ def check(
     -------
     DriftCheck
         Its verdict is "drifted" when an interval lies wholly on the bad side of training's.
+
+    Examples
+    --------
+    >>> from nofluke import spam
+    >>> good = [b"agenda for meeting %d" % n for n in range(40)]
+    >>> bad = [b"claim cash prize %d" % n for n in range(40)]
+    >>> _ = spam.train(good, bad, "model")
+    >>> newer = [b"claim cash prize %d" % n for n in range(40, 60)]
+    >>> spam.check("model", spam=newer).verdict
+    'no_drift_seen'
     """
     saved = SpamFilter(model)
     known = read_memory(Path(model).expanduser())[1].labels()
@@ -112,6 +86,7 @@ def check(
         expected_false_positive_rate_ci=_pair(expected["false_positive_rate"]),
         expected_recall_ci=_pair(expected["recall"]),
         warnings=tuple(notes),
+        _view=view.blocks,
     )._warn()
 
 

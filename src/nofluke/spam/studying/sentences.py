@@ -1,17 +1,18 @@
 """A study's conclusions in sentences."""
 
-import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from nofluke.comparison.ablation.result import Ablation
 from nofluke.diagnosis.curves.result import LearningCurve
-from nofluke.report.cells import count, joined
+from nofluke.report.cells import count, joined, with_interval
 from nofluke.spam.runtime.features import Features
 from nofluke.spam.studying.corpus import Corpus
 from nofluke.spam.studying.trials import LATER, NEW_SENDERS, RANDOM, Trial, arrivals, disagreements
-from nofluke.spam.training.result import goal_phrase, missed_goal
+from nofluke.spam.studying.variants import FilterVariant
+from nofluke.spam.training.sentences import goal_phrase, missed_goal
 
 TESTED = {
     RANDOM: "mail held out at random",
@@ -26,43 +27,35 @@ _MORE_MAIL = {
 _MEASURES = {"roc_auc": "cost", "false_positive_rate": "good mail lost", "recall": "spam caught"}
 
 
-def answer(main: Trial, ablation: Ablation, curve: LearningCurve, max_fpr: float | None) -> str:
+def answer(main: Trial, settings_advice: str, curve: LearningCurve, max_fpr: float | None) -> str:
     lost = main.false_positive_rate
     return (
         f"On {TESTED[main.split]} the filter catches {main.recall.value:.1%} of spam and loses "
         f"{round(lost.value * main.ham):,} of {count(main.ham, 'good message')} "
         f"({lost.value:.2%}, perhaps up to {lost.ci[1]:.2%}).{missed_goal(lost.value, max_fpr)} "
-        f"{advice(ablation)} {_MORE_MAIL[curve.more_data]}"
+        f"{settings_advice} {_MORE_MAIL[curve.more_data]}"
     )
 
 
-def of_mail(text: str) -> str:
-    """The words of a general analysis, which speaks of rows, for a study of mail."""
-    text = re.sub(r"\b([Mm]ore|twice the) rows\b", r"\1 mail", text)
-    return re.sub(r"\bRows\b", "Messages", re.sub(r"\brow(s?)\b", r"message\1", text))
+def more_mail(curve: LearningCurve) -> str:
+    gain = with_interval(curve.gain.value, curve.gain.ci, signed=True)
+    return (
+        f"{_MORE_MAIL[curve.more_data]} With twice the mail, F1 should change by {gain}, where "
+        f"{curve.margin:g} would count as help."
+    )
 
 
-def advice(ablation: Ablation) -> str:
-    best = ablation.recommended
-    if best == ablation.models[0].name:
-        return "Keep these settings: no change is shown to help."
-    return f"One change is shown to help most: {best}, so train {_flag(best)}."
+def advice(ablation: Ablation, variants: Sequence[FilterVariant]) -> str:
+    for best in variants:
+        if best.name == ablation.recommended:
+            return f"One change is shown to help most: {best.name}, so train {best.how_to_train}."
+    return "Keep these settings: no change is shown to help."
 
 
-def _flag(variant: str) -> str:
-    first, _, rest = variant.partition(" ")
-    flags = {
-        "without": f"with --without {rest}",
-        "with": f"with {rest} taken out of --without",
-        "stemming": "with --stem",
-        "no": "without --stem",
-    }
-    return flags.get(first, f"with --vocabulary {first.replace(',', '')}")
-
-
-def needed_groups(ablation: Ablation) -> str:
-    worse = [pair.a for pair in ablation.pairs if pair.verdict == "worse"]
-    needed = [name.removeprefix("without ") for name in worse if name.startswith("without ")]
+def needed_groups(ablation: Ablation, variants: Sequence[FilterVariant]) -> str:
+    dropped = {variant.name: variant.dropped_group for variant in variants}
+    worse = [dropped[pair.a] for pair in ablation.pairs if pair.verdict == "worse"]
+    needed = [group for group in worse if group]
     return f" The filter is worse without {joined(needed)}." if needed else ""
 
 

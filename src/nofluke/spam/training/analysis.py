@@ -22,11 +22,12 @@ from nofluke.spam.runtime.folder import (
 )
 from nofluke.spam.runtime.model import SpamFilter
 from nofluke.spam.settings import VOCABULARY
-from nofluke.spam.training import calibration, saving
+from nofluke.spam.training import calibration, saving, view
 from nofluke.spam.training.calibration import choose_goal, require_enough
-from nofluke.spam.training.estimators import are_words, check_vocabulary, classifier, to_weights
+from nofluke.spam.training.estimators import are_words, checked_vocabulary, classifier, to_weights
 from nofluke.spam.training.memory import Memory
-from nofluke.spam.training.result import Training, promise
+from nofluke.spam.training.result import Training
+from nofluke.spam.training.sentences import expectation
 from nofluke.spam.training.sources import Sources, read_labelled
 from nofluke.stats.arrays import Bools
 
@@ -73,20 +74,29 @@ def train(
     Returns
     -------
     Training
+
+    Examples
+    --------
+    >>> from nofluke import spam
+    >>> good = [b"agenda for meeting %d" % n for n in range(40)]
+    >>> bad = [b"claim cash prize %d" % n for n in range(40)]
+    >>> result = spam.train(good, bad, "model")
+    >>> result.ham, result.spam, result.recall.value
+    (40, 40, 1.0)
     """
     folder, features = Path(model).expanduser(), choose_features(without, stem)
-    check_vocabulary(vocabulary)
-    calibration.check_seed(random_state)
     settings = StoredTraining(
-        vocabulary=int(vocabulary), max_fpr=choose_goal(max_fpr, scoring), seed=int(random_state)
+        vocabulary=checked_vocabulary(vocabulary),
+        max_fpr=choose_goal(max_fpr, scoring),
+        seed=calibration.checked_seed(random_state),
     )
-    _lessons(folder, features, forget)
+    _learned_mail(folder, features, forget)  # Refuse a bad folder before the long work.
     mail = read_labelled(ham, spam, features.tokens, n_jobs)
     memory, notes = Memory.of(mail, learned=False), list(mail.warnings)
     require_enough(memory.spam, disputes=mail.warnings)
     with saving.locked(folder):
-        if (lessons := _lessons(folder, features, forget)) is not None:
-            memory = lessons.overruled_by(memory)
+        if (learned := _learned_mail(folder, features, forget)) is not None:
+            memory = learned.overruled_by(memory)
         if kept := len(memory.spam) - len(mail.spam):
             notes.append(f"Kept {count(kept, 'message')} from `learn`; --forget drops them.")
         result = _fit_and_save(folder, memory, features, settings)
@@ -119,6 +129,16 @@ def learn(
     Returns
     -------
     Training
+
+    Examples
+    --------
+    >>> from nofluke import spam
+    >>> good = [b"agenda for meeting %d" % n for n in range(40)]
+    >>> bad = [b"claim cash prize %d" % n for n in range(40)]
+    >>> _ = spam.train(good, bad, "model")
+    >>> result = spam.learn("model", spam=[b"cheap pills", b"cheap pills today"])
+    >>> result.added, result.spam
+    (2, 42)
     """
     folder = Path(model).expanduser()
     features = features_of(read_manifest(folder))
@@ -142,10 +162,10 @@ def learn(
         result = _fit_and_save(folder, memory, features, settings)
         after = _flags(folder, [sample.extracted for sample in mail.samples])
     notes = list(mail.warnings)
-    if stubborn := int((after != given.spam).sum()):
+    if misjudged := int((after != given.spam).sum()):
         notes.append(
-            f"Even now the filter misjudges {stubborn:,} of these messages. `nofluke spam explain` "
-            "shows why; more mail of their kind will help."
+            f"Even now the filter misjudges {misjudged:,} of these messages. "
+            "`nofluke spam explain` shows why; more mail of their kind will help."
         )
     added, relabelled = int(new.sum()), int((changed & ~new).sum())
     duplicates = mail.duplicates + int((~changed).sum())
@@ -159,7 +179,7 @@ def _flags(folder: Path, messages: list[set[str]]) -> Bools:
     return np.array([saved._weights.score(tokens) for tokens in messages]) >= saved.threshold
 
 
-def _lessons(folder: Path, features: Features, forget: bool) -> Memory | None:
+def _learned_mail(folder: Path, features: Features, forget: bool) -> Memory | None:
     """What the model in `folder` got from `learn`. That mail may be gone, so it is kept."""
     if saving.existing_model(folder) is None or forget:
         return None
@@ -206,7 +226,7 @@ def _fit_and_save(
     }
     saving.commit(folder, manifest, weights.to_bytes(), memory.to_bytes())
     return Training(
-        answer=promise(choice, settings["max_fpr"]),
+        answer=expectation(choice, settings["max_fpr"]),
         model=str(folder),
         ham=int((~memory.spam).sum()),
         spam=int(memory.spam.sum()),
@@ -221,6 +241,7 @@ def _fit_and_save(
         vocabulary=settings["vocabulary"],
         warnings=tuple(notes),
         _choice=choice,
+        _view=view.blocks,
     )
 
 

@@ -31,7 +31,7 @@ _WORD_BYTES = string.ascii_letters.encode() + bytes(range(128, 256))
 _TO_WORDS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256)).lower()
 
 
-class View:
+class PreparedMail:
     """`prose` is the subject and text in UTF-8, less links and addresses."""
 
     def __init__(self, message: Message) -> None:
@@ -39,7 +39,7 @@ class View:
         self.subject = _OTHER_FILTERS_TAG.sub("", message.subject).strip()
         text = message.text
         if len(text) > _HEAD + _TAIL:
-            # Blank padding must not push the words out of reach.
+            # Blank padding must not push the words past the limit.
             text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
             text = " ".join(filter(None, text.split(" " * 8)))
             text = f"{text[:_HEAD]}\n{text[_HEAD:][-_TAIL:]}"

@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 
-from nofluke.spam.runtime.v1.view import View, split_words, without_addresses
+from nofluke.spam.runtime.v1.prepared import PreparedMail, split_words, without_addresses
 
 _LIST_TAG = re.compile(r"\[[\w .:-]{1,30}\]")
 
 
-def words(view: View) -> set[str]:
-    return view.words
+def words(mail: PreparedMail) -> set[str]:
+    return mail.words
 
 
-def subject(view: View) -> set[str]:
-    text = without_addresses(_LIST_TAG.sub(" ", view.subject).encode())
+def subject(mail: PreparedMail) -> set[str]:
+    text = without_addresses(_LIST_TAG.sub(" ", mail.subject).encode())
     return {f"subject:{word}" for word in split_words(text)}
 
 

@@ -1,0 +1,1 @@
+"""Whether a filter still keeps the error rates that training estimated."""

@@ -1,0 +1,1 @@
+"""Which words and cues decided a message."""
