@@ -1,13 +1,15 @@
 """The presets against scikit-learn's defaults, on the same five folds and one core.
 
-    python benchmarks/presets.py [FILE:TARGET:METRIC ...]
+    python benchmarks/presets.py [--encoders] [FILE:TARGET:METRIC ...]
 
 With no files it uses the tables that scikit-learn ships. The defaults get the usual preparation:
-imputed and scaled numbers, one-hot categories, and TF-IDF.
+imputed and scaled numbers, one-hot categories, and TF-IDF. With --encoders it compares the presets'
+encoders with scikit-learn's instead.
 """
 
 import argparse
 import time
+import timeit
 import warnings
 from pathlib import Path
 
@@ -19,12 +21,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from nofluke import read_table
 from nofluke.fitting.models import ready_copy
-from nofluke.presets import build_models
+from nofluke.presets import build_models, encoders
 from nofluke.tables.frames import as_frame
 from nofluke.tables.kinds import kind_of
 
@@ -65,13 +67,61 @@ def score(model, X, y, metric):
     return f"{scores.mean():.3f} ({(time.process_time() - start) / 5:.2f} s)"
 
 
+def print_encoders(entries):
+    print("| Table | scikit-learn's | Its CPU time over ours | Largest difference |")
+    print("|---|---|---|---|")
+    for table, X, _, _ in tables(entries):
+        for name, (ours, theirs) in encoder_pairs(X).items():
+            base, other = (
+                min(timeit.repeat(run, timer=time.process_time, number=1)) for run in (ours, theirs)
+            )
+            a, b = ours(), theirs()
+            difference = f"{abs(a - b).max():.1g}" if a.shape == b.shape else "other features"
+            print(f"| {table} | {name} | {other / base:.1f} | {difference} |")
+
+
+def encoder_pairs(X):
+    """Our encoder and scikit-learn's nearest one, as calls that fit and transform."""
+    pairs = {}
+    if numbers := [column.name for column in X if kind_of(column) == "number"]:
+        values = encoders.ImputedNumbers(numbers).fit_transform(X)
+        complete = as_frame(values)
+        bins = int(np.clip(len(X) ** (1 / 3), 2, 12))
+        pairs["SimpleImputer"] = (
+            lambda: encoders.ImputedNumbers(numbers).fit_transform(X),
+            lambda: SimpleImputer(strategy="median").fit_transform(X[numbers].to_numpy()),
+        )
+        pairs["StandardScaler"] = (
+            lambda: encoders.Standardiser(values, clip=False)(values),
+            lambda: StandardScaler().fit_transform(values),
+        )
+        pairs["KBinsDiscretizer"] = (
+            lambda: encoders.QuantileBins(complete.columns).fit_transform(complete),
+            lambda: KBinsDiscretizer(bins).fit_transform(values),
+        )
+    if categories := [c.name for c in X if kind_of(c) == "category" and not c.has_nulls()]:
+        one_hot = encoders.OneHot(categories[0], 100, keep_pair=True)
+        one_hot.fit_transform(X)
+        reference = OneHotEncoder(categories=[one_hot.levels.levels], handle_unknown="ignore")
+        pairs["OneHotEncoder"] = (
+            lambda: one_hot.fit_transform(X),
+            lambda: reference.fit_transform(X[categories[:1]].to_numpy()),
+        )
+    return pairs
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="FILE:TARGET:METRIC")
+    parser.add_argument("--encoders", action="store_true")
+    options = parser.parse_args()
     warnings.simplefilter("ignore")
+    if options.encoders:
+        print_encoders(options.tables)
+        return
     print("| Table | Metric | Model | Preset (CPU a fit) | Default (CPU a fit) |")
     print("|---|---|---|---|---|")
-    for table, X, y, metric in tables(parser.parse_args().tables):
+    for table, X, y, metric in tables(options.tables):
         kinds = {column.name: kind_of(column) for column in X}
         if metric == "f1":
             y = y == min(set(y), key=lambda label: np.sum(y == label))
