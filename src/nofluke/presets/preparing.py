@@ -116,8 +116,9 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         """Learn the features and return them, with no row's own target in its features."""
         require_choice("style", self.style, _NEEDS)
         self._fitted_on_array = _is_array(X)
-        if self._fitted_on_array:
-            check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False, ensure_2d=False)
+        if isinstance(X, np.ndarray) and X.ndim == 2:
+            # This refuses an array that is empty or complex.
+            check_array(np.asarray(X), dtype=None, ensure_all_finite=False)
         frame = _as_table(X)
         self.feature_names_in_ = np.array(frame.columns, dtype=object)
         self.n_features_in_ = frame.width
