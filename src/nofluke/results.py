@@ -14,9 +14,9 @@ from nofluke.diagnosis.slices.result import Slices
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.report.result import Result
 from nofluke.selection.result import Selection
-from nofluke.spam.explanation import Explanation
+from nofluke.spam.checking.result import DriftCheck
+from nofluke.spam.explaining.result import Explanation
 from nofluke.spam.studying.result import Study
-from nofluke.spam.training.checking import DriftCheck
 from nofluke.spam.training.result import Training
 from nofluke.variance.result import AnovaResult
 

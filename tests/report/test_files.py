@@ -4,7 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 
 import numpy as np
@@ -21,9 +21,7 @@ from nofluke.report.result import Result
 class Sample(Result):
     _title = "Sample"
     values: tuple = (np.float64("nan"), float("inf"), np.int64(3))
-
-    def _blocks(self):
-        return [Answer("It works")]
+    _view: object = field(default_factory=lambda: lambda _: [Answer("It works")])
 
 
 @pytest.mark.parametrize("suffix", [".html", ".HTM", ".md", ".tex", ".csv"])
@@ -35,7 +33,7 @@ def test_the_suffix_picks_the_format(tmp_path, suffix):
 
 
 def test_a_result_with_read_only_mappings_can_be_sent_and_copied():
-    result = Result(warnings=(MappingProxyType({"a": 1}),))
+    result = Result(warnings=(MappingProxyType({"a": 1}),), _view=list)
     for other in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result)):
         assert other.warnings == result.warnings
         assert isinstance(other.warnings[0], MappingProxyType)

@@ -32,7 +32,7 @@ class Result:
 
     _title: ClassVar[str]
     warnings: tuple[str, ...] = ()
-    _view: Callable[[Any], Sequence[Block]] = list
+    _view: Callable[[Any], Sequence[Block]]
 
     def _blocks(self) -> Sequence[Block]:
         return self._view(self)
