@@ -20,6 +20,7 @@ from nofluke.report.result import Result
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Sample(Result):
     _title = "Sample"
+    answer: str = "It works"
     values: tuple = (np.float64("nan"), float("inf"), np.int64(3))
     _view: object = field(default_factory=lambda: lambda _: [Answer("It works")])
 
@@ -33,7 +34,7 @@ def test_the_suffix_picks_the_format(tmp_path, suffix):
 
 
 def test_a_result_with_read_only_mappings_can_be_sent_and_copied():
-    result = Result(warnings=(MappingProxyType({"a": 1}),), _view=list)
+    result = Result(answer="", warnings=(MappingProxyType({"a": 1}),), _view=list)
     for other in (pickle.loads(pickle.dumps(result)), copy.deepcopy(result)):
         assert other.warnings == result.warnings
         assert isinstance(other.warnings[0], MappingProxyType)

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from nofluke.cli.judging import Judging
 from nofluke.cli.output import Output
 from nofluke.cli.problem import Problem
-from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.reading import Names, Reading, TableFile
 from nofluke.cli.running import Running
 from nofluke.errors import InputError
 
@@ -24,7 +22,7 @@ def ablate(
     /,
     *,
     model: str = "boosting",
-    without: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    without: Names = (),
     test_file: Path | None = None,
     scoring: str = "auto",
     problem: Problem,

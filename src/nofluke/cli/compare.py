@@ -7,7 +7,7 @@ from cyclopts import Parameter
 from nofluke.cli.judging import Judging
 from nofluke.cli.output import Output
 from nofluke.cli.problem import Problem
-from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.reading import Names, Reading, TableFile
 from nofluke.cli.running import Running
 
 _Choosing = Parameter(group="Choosing")
@@ -17,7 +17,7 @@ def compare(
     file: TableFile,
     /,
     *,
-    models: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    models: Names = (),
     scoring: str = "auto",
     stability: int | None = None,
     problem: Problem,

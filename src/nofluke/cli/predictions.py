@@ -1,19 +1,16 @@
 """``nofluke predictions``"""
 
 import re
-from typing import TYPE_CHECKING, Annotated
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from nofluke.cli.output import Output
 from nofluke.cli.problem import Problem
-from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.reading import Names, Reading, TableFile
 from nofluke.errors import InputError, listing
 
 if TYPE_CHECKING:
     import polars as pl
 
-_Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 _NAMES_A_ROW = re.compile(r"(?i)(.*[ _])?id|index|row|fold|split|序号")
 _MOST_CLASSES = 1000
 
@@ -23,8 +20,8 @@ def predictions(
     /,
     *,
     target: str,
-    models: _Names = (),
-    drop: _Names = (),
+    models: Names = (),
+    drop: Names = (),
     groups: str | None = None,
     pos_label: str | None = None,
     scoring: str = "auto",

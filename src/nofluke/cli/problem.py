@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import Group, Parameter
 
+from nofluke.cli.reading import Names
 from nofluke.errors import InputError, listing, unknown_name
 
 if TYPE_CHECKING:
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     from nofluke.fitting.models import Estimator
     from nofluke.presets.build import BuiltModels
     from nofluke.tables import Table
-
-_Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,8 +74,8 @@ class Problem:
     """
 
     target: str
-    drop: _Names = ()
-    features: _Names = ()
+    drop: Names = ()
+    features: Names = ()
     groups: str | None = None
     time: str | None = None
     gap: int = 0

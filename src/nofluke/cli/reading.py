@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # The type of a command's file argument, which lets '-' through.
 TableFile = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+# The type of a flag that takes several names.
+Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 @Parameter(name="*", group="Reading the file")
@@ -48,7 +50,7 @@ class Reading:
     encoding: str | None = None
     decimal: str | None = None
     date_format: str | None = None
-    categorical: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    categorical: Names = ()
     missing: Annotated[
         tuple[str, ...], Parameter(show_default=False, allow_leading_hyphen=True)
     ] = ()

@@ -2,16 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict
+from typing import Any
 
 from cyclopts import Parameter
-
-
-class RunningArguments(TypedDict):
-    random_state: int
-    n_jobs: int
-    store: Path | None
-    scheduler: str | None
 
 
 @Parameter(name="*", group="Running")
@@ -36,7 +29,7 @@ class Running:
     store: Path | None = None
     scheduler: str | None = None
 
-    def arguments(self) -> RunningArguments:
+    def arguments(self) -> dict[str, Any]:
         """The same choices under the library's names."""
         return {
             "random_state": self.seed,

@@ -1,21 +1,14 @@
 """The flags that say where the scores are in a table, shared by `rank` and `scores`."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from cyclopts import Parameter
 
+from nofluke.cli.reading import Names
+
 if TYPE_CHECKING:
-    import polars as pl
-
     from nofluke.tables import Table
-
-
-class LayoutArguments(TypedDict):
-    scores: "pl.DataFrame"
-    models: list[str] | None
-    model_column: str | None
-    score_column: str | None
 
 
 @Parameter(name="*", group="Where the scores are")
@@ -33,11 +26,11 @@ class ScoresLayout:
         For a long table with several columns of numbers: the one to use.
     """
 
-    models: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    models: Names = ()
     model_column: str | None = None
     score_column: str | None = None
 
-    def load(self, table: "Table") -> tuple[LayoutArguments, tuple[str, ...]]:
+    def load(self, table: "Table") -> tuple[dict[str, Any], tuple[str, ...]]:
         """The library's arguments, and the notes on reading the table."""
         import polars as pl
 
@@ -60,7 +53,7 @@ class ScoresLayout:
             table.select([name]).to_series() if name in strict else table.labels(name)
             for name in table.columns
         ]
-        arguments: LayoutArguments = {
+        arguments = {
             "scores": pl.DataFrame(columns),
             "models": models or None,
             "model_column": model,

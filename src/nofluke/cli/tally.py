@@ -1,18 +1,14 @@
 """nofluke tally"""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from nofluke.cli.output import Output
-from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.reading import Names, Reading, TableFile
 
 
 def tally(
     file: TableFile,
     /,
     *,
-    tags: Annotated[tuple[str, ...], Parameter(show_default=False)] = (),
+    tags: Names = (),
     groups: str | None = None,
     time: str | None = None,
     alpha: float = 0.05,

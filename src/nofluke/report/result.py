@@ -26,11 +26,12 @@ class Result:
 
     Attributes
     ----------
-    warnings
-        What needs care, a sentence each.
+    answer, warnings
+        The conclusion in words, and what needs care.
     """
 
     _title: ClassVar[str]
+    answer: str
     warnings: tuple[str, ...] = ()
     _view: Callable[[Any], Sequence[Block]]
 

@@ -54,7 +54,6 @@ class Selection(Result):
 
     _title = "Feature selection"
 
-    answer: str
     verdict: Verdict
     rule: str
     selected: tuple[str, ...]

@@ -189,7 +189,6 @@ class AnovaResult(Result):
 
     _title = "Analysis of variance"
 
-    answer: str
     reason: str
     p_value: float | None
     verdict: Verdict | None

@@ -51,7 +51,6 @@ class Ablation(Result):
 
     _title: ClassVar[str] = "Ablation"
 
-    answer: str
     rows: int
     test_rows: int
     positive: Label | None

@@ -56,7 +56,6 @@ class Comparison(Result):
 
     _title: ClassVar[str] = "Model comparison"
 
-    answer: str
     advice: str
     rows: int
     target: str | None

@@ -35,7 +35,6 @@ class PredictionComparison(Result):
     """
 
     _title = "Trained models compared"
-    answer: str
     rows: int
     n_groups: int | None
     scoring: str

@@ -1,7 +1,7 @@
 """What `rank` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nofluke.errors import InputError, require_choice
 from nofluke.report.result import Result
@@ -53,7 +53,6 @@ class Ranking(Result):
     """
 
     _title = "Models ranked over data sets"
-    answer: str
     rows: int
     ranks: Mapping[str, float]
     best: str
@@ -82,18 +81,15 @@ def rank_total(rows: int, ties: int) -> float:
 
 
 def _reversed(pair: RankedPair, rows: int) -> RankedPair:
-    return RankedPair(
+    return replace(
+        pair,
         a=pair.b,
         b=pair.a,
         wins=pair.losses,
-        ties=pair.ties,
         losses=pair.wins,
         difference=-pair.difference,
         ci=(-pair.ci[1], -pair.ci[0]),
         statistic=rank_total(rows, pair.ties) - pair.statistic,
-        p_value=pair.p_value,
-        p_adjusted=pair.p_adjusted,
         verdict={"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict),
         rank_difference=-pair.rank_difference,
-        nemenyi_differs=pair.nemenyi_differs,
     )

@@ -33,7 +33,6 @@ class ScoreComparison(Result):
     """
 
     _title = "Scores compared"
-    answer: str
     rows: int
     scoring: str
     from_seeds: bool

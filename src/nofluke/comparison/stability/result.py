@@ -49,7 +49,6 @@ class Stability(Result):
 
     _title: ClassVar[str] = "Stability of the verdicts"
 
-    answer: str
     rows: int
     scoring: str
     seeds: int

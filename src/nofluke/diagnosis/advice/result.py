@@ -1,5 +1,6 @@
 """What `diagnose` returns."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,7 +32,7 @@ Kind = Literal[
 Basis = Literal["check", "measured", "forecast", "ceiling"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Step:
     """Something to do, and why.
 
@@ -44,8 +45,8 @@ class Step:
     evidence: str
     basis: Basis
     measure: str
-    gain: float
-    most_gain: float
+    most_gain: float = math.nan
+    gain: float = math.nan
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -75,7 +76,6 @@ class Diagnosis(Result):
 
     _title = "What to do next"
 
-    answer: str
     steps: tuple[Step, ...]
     set_aside: tuple[str, ...]
     model: str

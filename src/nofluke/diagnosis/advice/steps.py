@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from nofluke.diagnosis.advice.findings import Findings, slice_bias, threshold_gain
-from nofluke.diagnosis.advice.result import Basis, Kind, Step
+from nofluke.diagnosis.advice.result import Step
 from nofluke.diagnosis.curves.answer import ROWS_AND_BIAS, target_sentence
 from nofluke.diagnosis.slices.result import Slice
 from nofluke.diagnosis.slices.view import ERROR_RATE, contrast
@@ -54,26 +54,6 @@ def advise(found: Findings) -> tuple[tuple[Step, ...], tuple[str, ...]]:
     return tuple(steps), tuple(item for item in advice if isinstance(item, str))
 
 
-def _step(
-    kind: Kind,
-    action: str,
-    evidence: str,
-    basis: Basis,
-    measure: str,
-    most: float = math.nan,
-    gain: float = math.nan,
-) -> Step:
-    return Step(
-        kind=kind,
-        action=action,
-        evidence=evidence,
-        basis=basis,
-        measure=measure,
-        gain=gain,
-        most_gain=most,
-    )
-
-
 def _share(gain: float, score: float, perfect: float) -> float:
     left = perfect - score if math.isfinite(perfect) else abs(score)
     return gain / left if left > 0 else 0.0
@@ -88,7 +68,7 @@ def _checks(found: Findings) -> _Advice:
     for notice in found.notices:
         if notice.code == TARGET_LEAK:
             action = "Check for a leak before anything else."
-            yield _Ranked(_FIRST, 2, _step("leak", action, notice.sentence, "check", curve.scoring))
+            yield _Ranked(_FIRST, 2, Step("leak", action, notice.sentence, "check", curve.scoring))
     if not found.has_signal:
         evidence = (
             f"{found.name} is not shown to beat the baseline's "
@@ -97,7 +77,7 @@ def _checks(found: Findings) -> _Advice:
         )
         action = "Look for features that carry a signal, or try another kind of model."
         most = found.perfect - curve.score
-        yield _Ranked(_FIRST, 1, _step("signal", action, evidence, "ceiling", curve.scoring, most))
+        yield _Ranked(_FIRST, 1, Step("signal", action, evidence, "ceiling", curve.scoring, most))
 
 
 def _model(found: Findings) -> _Advice:
@@ -109,7 +89,7 @@ def _model(found: Findings) -> _Advice:
         verdict = "is worse" if pair.verdict == "worse" else "is not shown to be better"
         yield f"Another model: {pair.a} {verdict}, at {change} in {curve.scoring}."
         return
-    step = _step(
+    step = Step(
         "model",
         f"Use {pair.a} rather than {pair.b}.",
         f"It gains {change} in {curve.scoring}. The other steps are for {pair.a}.",
@@ -146,7 +126,7 @@ def _threshold(found: Findings) -> _Advice:
             f"On held-out rows {goal.label} goes from {number(start).text} to {number(end).text}, "
             f"with precision {choice.precision.value:.0%} and recall {choice.recall.value:.0%}."
         )
-        step = _step("threshold", action, evidence, "measured", goal.label, gain.ci[1], gain.value)
+        step = Step("threshold", action, evidence, "measured", goal.label, gain.ci[1], gain.value)
         yield _Ranked(_SHOWN, math.inf if found.goal_was_asked else worth, step)
 
 
@@ -169,7 +149,7 @@ def _more_data(found: Findings) -> _Advice:
     evidence = f"Twice the {curve.rows:,} rows should bring {change}.{target}"
     if curve.fit in ("high_bias", "both"):
         evidence += f" {ROWS_AND_BIAS}"
-    step = _step("more_data", action, evidence, "forecast", curve.scoring, gain.ci[1], gain.value)
+    step = Step("more_data", action, evidence, "forecast", curve.scoring, gain.ci[1], gain.value)
     yield _Ranked(_SHOWN, worth, step)
 
 
@@ -186,7 +166,7 @@ def _slices(found: Findings) -> _Advice:
     for one in useful[:_MOST_SLICES]:
         action, reading = _slice_action(found, one)
         evidence = f"The {contrast(one, result._loss_name)}.{reading}"
-        step = _step("slice", action, evidence, "ceiling", _loss_name(found), one.gain)
+        step = Step("slice", action, evidence, "ceiling", _loss_name(found), one.gain)
         yield _Ranked(_POINTED, one.gain / result.loss, step)
 
 
@@ -219,7 +199,7 @@ def _labels(found: Findings) -> _Advice:
             "exported mistakes mark them."
         )
         action = f"Check {count(suspects, 'label')} that may be wrong."
-        step = _step("labels", action, evidence, "ceiling", _loss_name(found), most)
+        step = Step("labels", action, evidence, "ceiling", _loss_name(found), most)
         yield _Ranked(_POINTED, most / losses.mean(), step)
 
 
@@ -234,7 +214,7 @@ def _fit(found: Findings) -> _Advice:
         tried = found.lead is not None and found.lead.verdict != "better"
         action = "Find more telling features" + ("." if tried else ", or a more flexible model.")
         most = aim - last.training_score
-        step = _step("capacity", action, evidence, "ceiling", curve.scoring, most)
+        step = Step("capacity", action, evidence, "ceiling", curve.scoring, most)
         yield _Ranked(_DIRECTION, most, step)
     if curve.fit in ("high_variance", "both"):
         evidence = (
@@ -242,7 +222,7 @@ def _fit(found: Findings) -> _Advice:
             "others. Only part of such a gap can be won back; validation_curve shows how much."
         )
         action = "Try stronger regularisation."
-        step = _step("regularise", action, evidence, "ceiling", curve.scoring, curve.gap.value)
+        step = Step("regularise", action, evidence, "ceiling", curve.scoring, curve.gap.value)
         yield _Ranked(_DIRECTION, curve.gap.value, step)
 
 
@@ -253,7 +233,7 @@ def _calibration(found: Findings) -> _Advice:
     scored = found.curve.scoring in ("neg_log_loss", "neg_brier_score")
     action = "Calibrate the probabilities" + ("." if scored else ", if anyone reads them.")
     evidence = "They differ from the observed shares; CalibratedClassifierCV mends that."
-    step = _step("calibrate", action, evidence, "ceiling", "calibration error", calibration.error)
+    step = Step("calibrate", action, evidence, "ceiling", "calibration error", calibration.error)
     yield _Ranked(_SHOWN, 1, step) if scored else _Ranked(_LAST, 0, step)
 
 
@@ -265,7 +245,7 @@ def _inspect(found: Findings) -> _Advice:
     evidence = "A reader can see causes that no search does"
     evidence += f", and there are only {found.mistakes.count:,}." if _are_few(found) else "."
     most = float(found.held_out.losses.mean())
-    step = _step("inspect", action, evidence, "ceiling", _loss_name(found), most)
+    step = Step("inspect", action, evidence, "ceiling", _loss_name(found), most)
     # Reading pays off most with text, where the cause is often plain to see.
     yield _Ranked(_POINTED, 1, step) if has_text else _Ranked(_LAST, 0, step)
 

@@ -83,7 +83,6 @@ class Assessment(Result):
 
     _title = "How good are these predictions?"
 
-    answer: str
     task: Task
     rows: int
     positive: Label | None

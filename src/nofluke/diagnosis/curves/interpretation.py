@@ -36,10 +36,7 @@ def scores_by_size(evaluation: Evaluation, fits: SubsetFits, name: str) -> list[
 
 
 def interpret(
-    fits: SubsetFits,
-    evaluation: Evaluation,
-    name: str,
-    target_score: float | None,
+    fits: SubsetFits, evaluation: Evaluation, name: str, target_score: float | None
 ) -> LearningCurve:
     records, rows, alpha = fits.predictions[name], len(fits.whole.rows), evaluation.rules.alpha
     scores = scores_by_size(evaluation, fits, name)

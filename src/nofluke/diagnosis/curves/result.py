@@ -120,7 +120,6 @@ class LearningCurve(Result):
 
     _title = "Learning curve"
 
-    answer: str
     model: str
     rows: int
     scoring: str
@@ -179,7 +178,6 @@ class LearningCurves(Result):
 
     _title = "Learning curves"
 
-    answer: str
     curves: tuple[LearningCurve, ...]
     matters_more: Literal["data", "algorithm", "unclear"]
     trade: Estimate | None
@@ -217,7 +215,6 @@ class ValidationCurve(Result):
 
     _title = "Validation curve"
 
-    answer: str
     parameter: str
     rows: int
     scoring: str

@@ -40,7 +40,6 @@ class Mistakes(Result):
 
     _title = "The worst mistakes"
 
-    answer: str
     rows: int
     count: int
     worst: tuple[Mistake, ...]
@@ -108,7 +107,6 @@ class Tally(Result):
 
     _title = "Mistakes by tag"
 
-    answer: str
     tags: tuple[TagCount, ...]
     count: int
     untagged: int

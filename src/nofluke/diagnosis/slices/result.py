@@ -59,7 +59,6 @@ class Slices(Result):
 
     _title = "Where the errors gather"
 
-    answer: str
     slices: tuple[Slice, ...]
     rows: int
     loss: float

@@ -48,7 +48,6 @@ class ThresholdChoice(Result):
 
     _title = "Decision threshold"
 
-    answer: str
     threshold: float
     positive: Label | None
     scoring: str

@@ -31,7 +31,6 @@ class DriftCheck(Result):
     """
 
     _title = "Has the threshold drifted?"
-    answer: str
     verdict: Literal["drifted", "no_drift_seen"]
     ham: int
     spam: int

@@ -44,7 +44,6 @@ class Explanation(Result):
     """
 
     _title = "Why this message scored as it did"
-    answer: str
     subject: str
     score: float
     threshold: float

@@ -69,7 +69,6 @@ class Study(Result):
     """
 
     _title = "Spam filter study"
-    answer: str
     ham: int
     spam: int
     duplicates: int

@@ -36,7 +36,6 @@ class Training(Result):
     """
 
     _title = "Spam filter"
-    answer: str
     model: str
     ham: int
     spam: int
