@@ -142,9 +142,9 @@ def test_a_large_numeric_table_is_mapped_and_not_copied(container, tmp_path):
     if container == "pandas":
         from pandas import DataFrame as container
     table = np.random.default_rng(0).normal(size=(200_000, 3))
-    parcel = pack(Work(container(table), ROWS.target, {}, {}, False, {}), tmp_path / "arrays")
-    assert len(parcel.pickled) < table.nbytes / 100
-    assert np.array_equal(np.asarray(parcel.open().X), table)
+    packed = pack(Work(container(table), ROWS.target, {}, {}, False, {}), tmp_path / "arrays")
+    assert len(packed.pickled) < table.nbytes / 100
+    assert np.array_equal(np.asarray(packed.unpack().X), table)
 
 
 def test_progress_goes_to_standard_error(capsys):

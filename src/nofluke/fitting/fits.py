@@ -11,13 +11,9 @@ from nofluke.core.prediction import Prediction
 from nofluke.core.rows import Rows
 from nofluke.fitting.execution import Execution
 from nofluke.fitting.executors.cluster import run_on_cluster
-from nofluke.fitting.executors.job_queue import JobQueue
-from nofluke.fitting.executors.processes import (
-    CannotSendError,
-    Outcomes,
-    run_here,
-    run_in_processes,
-)
+from nofluke.fitting.executors.job_queue import JobQueue, Outcomes
+from nofluke.fitting.executors.local import run_here
+from nofluke.fitting.executors.processes import CannotSendError, run_in_processes
 from nofluke.fitting.fit import Failure, Job, Work
 from nofluke.fitting.inner_groups import unnested
 from nofluke.fitting.models import Estimator, Steps, steps_of

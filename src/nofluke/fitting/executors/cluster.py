@@ -1,7 +1,6 @@
 """Run fits on a Dask cluster."""
 
 import contextlib
-import itertools
 import time
 import uuid
 import warnings
@@ -11,44 +10,43 @@ from typing import Any
 
 from nofluke.core.prediction import Prediction
 from nofluke.errors import InputError, NoflukeError
-from nofluke.fitting.executors.job_queue import JobQueue
-from nofluke.fitting.executors.processes import CRASHED, Outcomes
-from nofluke.fitting.executors.transport import Parcel, pack
+from nofluke.fitting.executors.job_queue import CRASHED, JobQueue, Outcomes
+from nofluke.fitting.executors.transport import PackedWork, pack
 from nofluke.fitting.fit import Failure, Fitter, Job, Work
 from nofluke.fitting.isolation import isolated
 from nofluke.fitting.store.versions import core_versions
 
 _CONNECT_SECONDS = 5
 _WORKER_SECONDS = 60
-_POLL_SECONDS = 0.01
-_TICKS_A_ROLL_CALL = 200
+_POLLS_PER_SECOND = 100
 _NO_WORKERS = (
     "The cluster has lost all its workers. Start some and run again; a store keeps the "
     "finished fits."
 )
 # Dask blames every task on a worker that dies, so few are handed out at a time.
-_QUEUED_A_WORKER = 2
+_TASKS_PER_WORKER = 2
 
 
 def run_on_cluster(work: Work, queue: JobQueue, scheduler: Any) -> Outcomes:
     """`scheduler` is an address or a `distributed.Client`, which is left open."""
     try:
-        parcel = pack(work)
+        packed = pack(work)
     except Exception as error:
         raise InputError(
             f"The data or a model cannot be sent to the cluster: {error}. Run without a scheduler."
         ) from error
-    with _connection(scheduler) as client:
-        run = _Run(client, parcel)
-        try:
-            yield from run.work_through(queue)
-        except (OSError, CancelledError) as error:
-            raise NoflukeError(
-                f"Lost the scheduler: {error}. Run again when it is back; a store keeps the "
-                "finished fits."
-            ) from error
-        finally:
-            run.cancel()
+    try:
+        with _connection(scheduler) as client:
+            tasks = _ClusterTasks(client, packed)
+            try:
+                yield from tasks.run_jobs(queue)
+            finally:
+                tasks.cancel()
+    except (OSError, CancelledError) as error:
+        raise NoflukeError(
+            f"Lost the scheduler: {error}. Run again when it is back; a store keeps the "
+            "finished fits."
+        ) from error
 
 
 @contextlib.contextmanager
@@ -84,13 +82,15 @@ def _connection(scheduler: Any) -> Iterator[Any]:
 
 
 def _require_same_versions(client: Any) -> None:
-    try:
-        found = client.run(core_versions)
-    except Exception as error:
-        raise InputError(
-            f"A worker cannot run nofluke: {error}. Install the same nofluke on every worker."
-        ) from error
-    for worker, versions in found.items():
+    for worker, versions in client.run(core_versions, on_error="return").items():
+        if isinstance(versions, OSError):
+            # The worker has just left, and the others can do its share.
+            continue
+        if isinstance(versions, Exception):
+            raise InputError(
+                f"A worker cannot run nofluke: {versions}. Install the same nofluke on every "
+                "worker."
+            ) from versions
         for name, version in core_versions().items():
             if versions[name] != version:
                 raise InputError(
@@ -99,68 +99,61 @@ def _require_same_versions(client: Any) -> None:
                 )
 
 
-class _Run:
-    def __init__(self, client: Any, parcel: Parcel) -> None:
+class _ClusterTasks:
+    """The Dask tasks of one run: one that holds the work, and one for each batch of fits."""
+
+    def __init__(self, client: Any, packed: PackedWork) -> None:
         self._client = client
         # A task and not scattered data, so that the scheduler can remake it if its workers die.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._parcel = client.submit(Parcel, parcel.pickled, parcel.arrays, key=_key("data"))
+            self._work = client.submit(PackedWork, packed.pickled, packed.arrays, key=_key("data"))
         self._running: dict[Any, Sequence[Job]] = {}
 
-    def work_through(self, queue: JobQueue) -> Outcomes:
-        from distributed import KilledWorker
-
-        waiting, suspects = queue.batches()[::-1], list[Job]()
+    def run_jobs(self, queue: JobQueue) -> Outcomes:
+        waiting, crashed = queue.batches()[::-1], list[Job]()
         while waiting or self._running:
-            room = _QUEUED_A_WORKER * max(1, len(self._client.nthreads()))
-            while waiting and not suspects and len(self._running) < room:
+            most_tasks = _TASKS_PER_WORKER * max(1, len(self._client.nthreads()))
+            while waiting and not crashed and len(self._running) < most_tasks:
                 self._submit([job for job in waiting.pop() if not queue.is_dropped(job)])
-            future = self._next_finished()
-            jobs = self._running.pop(future)
-            try:
-                yield from zip(jobs, _result(future), strict=True)
-            except KilledWorker:
-                suspects += jobs
+            jobs, future = self._next_finished()
+            if (outcomes := _fetch(future)) is None:
+                crashed += jobs
+            else:
+                yield from zip(jobs, outcomes, strict=True)
             if not self._running:
-                yield from self._one_at_a_time(suspects, queue)
-                suspects = []
+                yield from self._retry_alone(crashed, queue)
+                crashed = []
 
-    def _next_finished(self) -> Any:
-        """Dask's own `wait` needs a default client, and never notices an empty cluster."""
-        last_seen = time.monotonic()
-        for tick in itertools.count(1):
-            for future in self._running:
-                if future.done():
-                    return future
-            time.sleep(_POLL_SECONDS)
-            if tick % _TICKS_A_ROLL_CALL == 0 and self._client.nthreads():
-                last_seen = time.monotonic()
-            if time.monotonic() - last_seen > _WORKER_SECONDS:
-                break
-        raise NoflukeError(_NO_WORKERS)
-
-    def _one_at_a_time(self, suspects: Sequence[Job], queue: JobQueue) -> Outcomes:
-        """With nothing else running, a dead worker points at one fit."""
-        from distributed import KilledWorker
-
-        for job in suspects:
+    def _retry_alone(self, jobs: Sequence[Job], queue: JobQueue) -> Outcomes:
+        """With nothing else running, a dead worker shows which fit killed it."""
+        for job in jobs:
             if not queue.is_dropped(job):
                 self._submit([job])
-                future = self._next_finished()
-                try:
-                    yield job, _result(future)[0]
-                except KilledWorker:
-                    yield job, Failure(CRASHED)
-                del self._running[future]
+                _, future = self._next_finished()
+                outcomes = _fetch(future)
+                yield job, CRASHED if outcomes is None else outcomes[0]
 
     def _submit(self, jobs: Sequence[Job]) -> None:
-        future = self._client.submit(_run_batch, self._parcel, _Batch(jobs), key=_key("fit"))
+        future = self._client.submit(_run_batch, self._work, _Batch(jobs), key=_key("fit"))
         self._running[future] = jobs
+
+    def _next_finished(self) -> tuple[Sequence[Job], Any]:
+        """Dask's own `wait` needs a default client, and never notices an empty cluster."""
+        seconds_empty = 0
+        while seconds_empty < _WORKER_SECONDS:
+            for _ in range(_POLLS_PER_SECOND):
+                for future in self._running:
+                    if future.done():
+                        return self._running.pop(future), future
+                time.sleep(1 / _POLLS_PER_SECOND)
+            # Counted and not clocked, so that a suspended caller does not blame the cluster.
+            seconds_empty = 0 if self._client.nthreads() else seconds_empty + 1
+        raise NoflukeError(_NO_WORKERS)
 
     def cancel(self) -> None:
         with contextlib.suppress(Exception):
-            self._client.cancel([*self._running, self._parcel])
+            self._client.cancel([*self._running, self._work])
 
 
 class _Batch:
@@ -174,18 +167,19 @@ def _key(kind: str) -> str:
     return f"nofluke-{kind}-{uuid.uuid4().hex}"
 
 
-def _result(future: Any, patience: float = _WORKER_SECONDS) -> list[Prediction | Failure]:
-    """A finished result can die with its worker, and then waits for another to remake it."""
+def _fetch(future: Any, timeout: float = _WORKER_SECONDS) -> list[Prediction | Failure] | None:
+    """The outcomes of a finished batch, or None if Dask blames it for the death of workers."""
     from distributed import KilledWorker
 
     try:
-        outcomes: list[Prediction | Failure] = future.result(timeout=patience)
+        outcomes: list[Prediction | Failure] = future.result(timeout=timeout)
     except TimeoutError:
+        # A finished result can be lost with its worker, and another must then compute it again.
         if not future.client.nthreads():
             raise NoflukeError(_NO_WORKERS) from None
-        return _result(future, 2 * patience)
+        return _fetch(future, 2 * timeout)
     except KilledWorker:
-        raise
+        return None
     except Exception as error:
         raise NoflukeError(
             f"The cluster could not run a fit: {error}. Check the scheduler and the workers' "
@@ -194,7 +188,7 @@ def _result(future: Any, patience: float = _WORKER_SECONDS) -> list[Prediction |
     return outcomes
 
 
-def _run_batch(parcel: Parcel, batch: _Batch) -> list[Prediction | Failure]:
-    fitter = Fitter(parcel.open())
+def _run_batch(packed: PackedWork, batch: _Batch) -> list[Prediction | Failure]:
+    fitter = Fitter(packed.unpack())
     with isolated():
         return [fitter.run(job) for job in batch.jobs]

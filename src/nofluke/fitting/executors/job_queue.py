@@ -1,21 +1,31 @@
-"""The fits still to run, in batches that share a split and leading steps."""
+"""What every executor takes and gives: a queue of fits, and their outcomes."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
 
-from nofluke.fitting.fit import Job
+from nofluke.core.prediction import Prediction
+from nofluke.fitting.fit import Failure, Job
+
+Outcomes = Generator[tuple[Job, Prediction | Failure], None, None]
+
+CRASHED = Failure(
+    "its process died, as it does on a crash in compiled code or when memory runs out"
+)
 
 
 class JobQueue:
-    """Keeps a worker on its batch, so that it can reuse the leading steps that it fitted."""
+    """The fits still to run, in batches that share a split and leading steps.
+
+    A worker stays on its batch, so that it can reuse the steps that it has fitted.
+    """
 
     def __init__(self, batches: Iterable[Iterable[Job]]) -> None:
         self._waiting = deque(deque(batch) for batch in batches)
-        self._taken: dict[int, deque[Job]] = {}
+        self._assigned: dict[int, deque[Job]] = {}
         self._dropped: set[str] = set()
 
     def __len__(self) -> int:
-        return sum(map(len, (*self._waiting, *self._taken.values())))
+        return sum(map(len, (*self._waiting, *self._assigned.values())))
 
     def drop(self, model: str) -> None:
         """Skip the remaining fits of a model that has failed."""
@@ -30,9 +40,11 @@ class JobQueue:
     def next_job(self, worker: int = 0) -> Job | None:
         """When no batch is waiting, an idle worker helps with the longest one."""
         while True:
-            if not self._taken.get(worker) and self._waiting:
-                self._taken[worker] = self._waiting.popleft()
-            batch = self._taken.get(worker) or max(self._taken.values(), key=len, default=None)
+            if not self._assigned.get(worker) and self._waiting:
+                self._assigned[worker] = self._waiting.popleft()
+            batch = self._assigned.get(worker) or max(
+                self._assigned.values(), key=len, default=None
+            )
             if not batch:
                 return None
             if not self.is_dropped(job := batch.popleft()):

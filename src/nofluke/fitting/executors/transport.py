@@ -14,15 +14,15 @@ import cloudpickle
 from nofluke.fitting.fit import Work
 from nofluke.fitting.store.fingerprint import user_modules
 
-_SMALLEST_MAPPED = 2**20
+_MIN_OUT_OF_BAND_BYTES = 2**20
 _ALIGNMENT = 64
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """Pickled in memory. Large arrays lie apart as plain numbers, so that opening copies none.
+class PackedWork:
+    """Pickled work, with large arrays as out-of-band buffers, so that unpacking copies none.
 
-    They are in `arrays`, or at `spans` of a `file` that the workers on this machine all map.
+    The buffers are in `arrays`, or at `spans` of a `file` that local workers all memory-map.
     """
 
     pickled: bytes
@@ -30,7 +30,7 @@ class Parcel:
     file: Path | None = None
     spans: Sequence[tuple[int, int]] = ()
 
-    def open(self) -> Work:
+    def unpack(self) -> Work:
         buffers = [memoryview(array) for array in self.arrays]
         if self.file is not None and self.spans:
             with self.file.open("rb") as file:
@@ -40,8 +40,8 @@ class Parcel:
         return work
 
 
-def pack(work: Work, file: Path | None = None) -> Parcel:
-    """A user's own code travels by value: a worker may lack its file, or hold an older import."""
+def pack(work: Work, file: Path | None = None) -> PackedWork:
+    """Pickle a user's own code by value: a worker may lack its file, or hold an older import."""
     names = user_modules((work.models, work.probes)) - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names - {"__main__"} if name in sys.modules]
     for module in modules:
@@ -53,12 +53,12 @@ def pack(work: Work, file: Path | None = None) -> Parcel:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _pack(work: Work, file: Path | None) -> Parcel:
+def _pack(work: Work, file: Path | None) -> PackedWork:
     spans: list[tuple[int, int]] = []
     arrays: list[bytes] = []
 
     def keep_inline(buffer: pickle.PickleBuffer) -> bool:
-        if buffer.raw().nbytes < _SMALLEST_MAPPED:
+        if buffer.raw().nbytes < _MIN_OUT_OF_BAND_BYTES:
             return True
         if file is None:
             arrays.append(buffer.raw().tobytes())
@@ -75,7 +75,7 @@ def _pack(work: Work, file: Path | None) -> Parcel:
 
     pickled = io.BytesIO()
     _Pickler(pickled, protocol=5, buffer_callback=keep_inline).dump(work)
-    return Parcel(pickled.getvalue(), arrays, file, spans)
+    return PackedWork(pickled.getvalue(), arrays, file, spans)
 
 
 class _Pickler(cloudpickle.Pickler):

@@ -1,0 +1,12 @@
+"""Run fits in the calling process."""
+
+from nofluke.fitting.executors.job_queue import JobQueue, Outcomes
+from nofluke.fitting.fit import Fitter, Work
+from nofluke.fitting.isolation import isolated
+
+
+def run_here(work: Work, queue: JobQueue) -> Outcomes:
+    fitter = Fitter(work)
+    with isolated():
+        while job := queue.next_job():
+            yield job, fitter.run(job)
