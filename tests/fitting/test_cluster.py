@@ -3,12 +3,11 @@
 import importlib
 import os
 import socket
-import threading
-import time
 
 import dask
+import psutil
 import pytest
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, SchedulerPlugin
 from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -17,15 +16,17 @@ import nofluke
 
 X, Y = make_classification(80, 4, random_state=0)
 OWN_MODELS = """
-import os, time
+import os
 from sklearn.tree import DecisionTreeClassifier
-class Slow(DecisionTreeClassifier):
-    def fit(self, X, y):
-        time.sleep(0.1)
-        return super().fit(X, y)
+class Tree(DecisionTreeClassifier):
+    pass
 class Dies(DecisionTreeClassifier):
     def fit(self, X, y):
-        time.sleep(1)  # Dask does not restart a worker that dies while it is still starting.
+        # Some versions of Dask never restart a worker that dies before its nanny sees it running.
+        from distributed import get_client, get_worker
+        async def started(dask_worker):
+            await dask_worker.process.running.wait()
+        get_client().run(started, nanny=True, workers=[get_worker().address])
         os._exit(1)
 """
 
@@ -44,32 +45,40 @@ def client():
 @pytest.fixture
 def own(client, tmp_path, monkeypatch):
     """A module that the workers, which are already running, cannot import."""
-    client.wait_for_workers(2, timeout=120)
+    client.wait_for_workers(2)
     (tmp_path / f"{tmp_path.name}.py").write_text(OWN_MODELS)
     monkeypatch.syspath_prepend(tmp_path)
     return importlib.import_module(tmp_path.name)
 
 
+def test_the_test_cluster_listens_on_the_loopback_address_only(client):
+    processes = [psutil.Process(pid) for pid in (os.getpid(), *client.run(os.getpid).values())]
+    sockets = [found for process in processes for found in process.net_connections()]
+    assert {found.laddr.ip for found in sockets if found.status == "LISTEN"} == {"127.0.0.1"}
+
+
 def test_an_address_gives_the_local_numbers(client, own):
-    models = {"own": own.Slow(), "bayes": GaussianNB()}
+    models = {"own": own.Tree(), "bayes": GaussianNB()}
     there = nofluke.compare(models, X, Y, repeats=1, scheduler=client.scheduler.address)
     assert there.pairs == nofluke.compare(models, X, Y, repeats=1, n_jobs=1).pairs
 
 
 def test_a_worker_killed_mid_run_costs_only_its_current_fits(client, own, tmp_path):
     victim, store = next(iter(client.run(os.getpid).values())), tmp_path / "store"
-    saved_by_then = []
+    finished, saved_by_then = set(), []
 
-    def kill_once_results_arrive():
-        while len(list(store.glob("fits/*.npz"))) < 4:
-            time.sleep(0.01)
-        os.kill(victim, 9)
-        saved_by_then.append(len(list(store.glob("fits/*.npz"))))
+    class KillAtTheTenthTask(SchedulerPlugin):
+        def transition(self, key, start, finish, *args, **kwargs):
+            if finish == "memory":
+                finished.add(key)
+            if len(finished) == 10 and not saved_by_then:
+                os.kill(victim, 9)
+                saved_by_then.append(len(list(store.glob("fits/*.npz"))))
 
-    threading.Thread(target=kill_once_results_arrive, daemon=True).start()
-    models = {"tree": own.Slow(), "bayes": GaussianNB()}
+    client.cluster.scheduler.add_plugin(KillAtTheTenthTask())
+    models = {"tree": own.Tree(), "bayes": GaussianNB()}
     there = nofluke.compare(models, X, Y, scheduler=client, store=store)
-    assert saved_by_then[0] < there.fits.run == 60
+    assert 4 <= saved_by_then[0] < there.fits.run == 60
     here = nofluke.compare({**models, "tree": DecisionTreeClassifier()}, X, Y, n_jobs=1)
     assert there.pairs == here.pairs
 
