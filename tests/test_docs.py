@@ -1,5 +1,8 @@
-"""Every example in the README, the docs and examples/ runs."""
+"""Every example in the README, the docs, the docstrings and examples/ runs."""
 
+import doctest
+import importlib
+import inspect
 import re
 import shlex
 import shutil
@@ -15,6 +18,14 @@ from nofluke.cli.app import run
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A shell block, and the output that may be shown right below it.
+SHELL_BLOCK = re.compile(r"(?ms)^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?")
+SOURCE = Path(nofluke.__file__).parent
+MODULES_WITH_EXAMPLES = [
+    ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted(SOURCE.rglob("*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
+]
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 
@@ -37,6 +48,7 @@ def demo_folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.docs
 @pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=name_of)
 def test_page_runs(page, demo_folder, tmp_path, monkeypatch, command):
     shutil.copy(demo_folder / "cancer.csv", tmp_path)
@@ -53,6 +65,24 @@ def test_page_runs(page, demo_folder, tmp_path, monkeypatch, command):
                 assert run(shlex.split(line, comments=True)) == 0, line
 
 
+@pytest.mark.docs
+def test_the_readmes_commands_print_what_it_shows(demo_folder, tmp_path, command):
+    """A line of three dots stands for any lines, and lines may be wrapped anywhere."""
+    shutil.copy(demo_folder / "cancer.csv", tmp_path)
+    blocks = SHELL_BLOCK.findall((ROOT / "README.md").read_text(encoding="utf-8"))
+    assert any(shown for _, shown in blocks)
+    for code, shown in blocks:
+        printed = "".join(
+            subprocess.check_output(
+                f"{shlex.quote(command)} {line}", shell=True, cwd=tmp_path, encoding="utf-8"
+            )
+            for line in re.findall(r"(?m)^nofluke (.*)", code.replace("\\\n", " "))
+        )
+        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+        assert doctest.OutputChecker().check_output(f"{shown.rstrip()}...", printed, flags), printed
+
+
+@pytest.mark.docs
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=name_of)
 def test_example_runs(script, tmp_path, request):
     if script.name == "demo.py":
@@ -61,6 +91,32 @@ def test_example_runs(script, tmp_path, request):
     if "import skorch" in script.read_text() or "from skorch" in script.read_text():
         request.getfixturevalue("needs_torch")
     assert run_script(script, tmp_path)
+
+
+@pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)
+def test_docstring_examples_run(module, tmp_path, monkeypatch):
+    # No globals, so that an example must import what it uses.
+    docstrings = doctest.DocTestFinder().find(importlib.import_module(module), globs={})
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+    for docstring in docstrings:
+        folder = tmp_path / docstring.name
+        folder.mkdir()
+        monkeypatch.chdir(folder)
+        runner.run(docstring)
+    assert runner.tries and not runner.failures
+
+
+@pytest.mark.parametrize("name", ["nofluke", "nofluke.compat", "nofluke.presets", "nofluke.spam"])
+def test_every_public_function_and_class_has_an_example(name):
+    package = importlib.import_module(name)
+    public = [getattr(package, member) for member in package.__all__]
+    missing = [
+        member.__name__
+        for member in filter(callable, public)
+        if not (inspect.isclass(member) and issubclass(member, Exception))
+        and ">>> " not in (member.__doc__ or "")
+    ]
+    assert missing == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
