@@ -1,5 +1,5 @@
+import importlib.util
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -18,7 +18,28 @@ def command():
 
 @pytest.fixture(scope="session")
 def needs_torch():
-    """PyTorch is large, so only CI must have it."""
-    found = subprocess.run([sys.executable, "-c", "import skorch"], capture_output=True)
-    if found.returncode and not os.environ.get("CI"):
+    if not importlib.util.find_spec("skorch"):
         pytest.skip("the extra `torch` is not installed")
+
+
+def pytest_itemcollected(item):
+    if "needs_torch" in item.fixturenames:
+        item.add_marker("torch")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped_in_ci((yield))
+
+
+def fail_if_skipped_in_ci(report):
+    """A user may lack a browser, LaTeX or PyTorch, but CI must run every test."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may skip in CI. {report.longrepr[-1]}"
+    return report

@@ -1,0 +1,9 @@
+"""Print the lowest versions that pyproject.toml allows, as constraints for pip."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
+for requirement in project["dependencies"] + project["optional-dependencies"]["cluster"]:
+    name, minimum = requirement.split(">=")
+    print(f"{name}=={minimum}")
