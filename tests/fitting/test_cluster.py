@@ -83,6 +83,21 @@ def test_a_worker_killed_mid_run_costs_only_its_current_fits(client, own, tmp_pa
     assert there.pairs == here.pairs
 
 
+def test_no_model_is_blamed_when_workers_die_as_they_receive_the_data(client, own):
+    scheduler, killed = client.cluster.scheduler, []
+
+    class KillAtTheDataTask(SchedulerPlugin):
+        def transition(self, key, start, finish, *args, **kwargs):
+            if finish == "processing" and key.startswith("nofluke-data") and len(killed) < 2:
+                killed.append(scheduler.tasks[key].processing_on.pid)
+                os.kill(killed[-1], 9)
+
+    scheduler.add_plugin(KillAtTheDataTask())
+    models = {"tree": own.Tree(), "bayes": GaussianNB()}
+    result = nofluke.compare(models, X, Y, cv=2, repeats=1, scheduler=client)
+    assert len(killed) == 2 and not result.failures
+
+
 def test_a_model_that_kills_workers_fails_alone(client, own):
     models = {"dies": own.Dies(), "bayes": GaussianNB(), "tree": DecisionTreeClassifier()}
     with pytest.warns(nofluke.NoflukeWarning, match="dies failed"):

@@ -103,11 +103,8 @@ class _ClusterTasks:
     """The Dask tasks of one run: one that holds the work, and one for each batch of fits."""
 
     def __init__(self, client: Any, packed: PackedWork) -> None:
-        self._client = client
-        # A task and not scattered data, so that the scheduler can remake it if its workers die.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            self._work = client.submit(PackedWork, packed.pickled, packed.arrays, key=_key("data"))
+        self._client, self._packed = client, packed
+        self._work = self._submit_work()
         self._running: dict[Any, Sequence[Job]] = {}
 
     def run_jobs(self, queue: JobQueue) -> Outcomes:
@@ -121,18 +118,27 @@ class _ClusterTasks:
                 crashed += jobs
             else:
                 yield from zip(jobs, outcomes, strict=True)
-            if not self._running:
+            if crashed and not self._running:
                 yield from self._retry_alone(crashed, queue)
                 crashed = []
 
     def _retry_alone(self, jobs: Sequence[Job], queue: JobQueue) -> Outcomes:
         """With nothing else running, a dead worker shows which fit killed it."""
+        # Dask may have blamed the task that holds the work, and would then fail every fit.
+        self._work = self._submit_work()
         for job in jobs:
             if not queue.is_dropped(job):
                 self._submit([job])
                 _, future = self._next_finished()
                 outcomes = _fetch(future)
                 yield job, CRASHED if outcomes is None else outcomes[0]
+
+    def _submit_work(self) -> Any:
+        """A task and not scattered data, so that the scheduler can remake it if its workers die."""
+        pickled, arrays = self._packed.pickled, self._packed.arrays
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(PackedWork, pickled, arrays, key=_key("data"))
 
     def _submit(self, jobs: Sequence[Job]) -> None:
         future = self._client.submit(_run_batch, self._work, _Batch(jobs), key=_key("fit"))
