@@ -15,6 +15,9 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse a path that cannot be written, or that is one of `inputs` under any name."""
     try:
         target = _target(path)
+        # Since Python 3.14, is_dir and exists hide every error, such as a name that is too long.
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            target.stat()
         if target.is_dir():
             raise InputError(f"{path} is a folder. Name a file inside it.")
         if not target.parent.is_dir():

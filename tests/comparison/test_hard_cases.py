@@ -54,8 +54,11 @@ def test_false_alarms_in_folds_without_positives_count():
 
 
 def test_a_function_gets_the_output_that_its_parameter_names():
-    found = compare(scoring=["d2_brier_score", metrics.d2_brier_score])
-    assert found.models[0].other_scores["d2_brier_score #2"].score == found.models[0].score
+    def neg_brier_score(y_true, y_proba):
+        return -metrics.brier_score_loss(y_true, y_proba)
+
+    first = compare(scoring=["neg_brier_score", neg_brier_score]).models[0]
+    assert first.other_scores["neg_brier_score #2"].score == pytest.approx(first.score, rel=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,8 @@ def test_classes_match_scikit_learn(tmp_path):
     result = assess(y, predicted, scores=scores)
     assert np.array_equal(result.confusion, metrics.confusion_matrix(y, predicted))
     got = [(c.precision.value, c.recall.value, c.f1.value, c.rows) for c in result.classes]
-    assert np.allclose(np.transpose(got), metrics.precision_recall_fscore_support(y, predicted))
+    want = metrics.precision_recall_fscore_support(y, predicted, average=None)
+    assert np.allclose(np.transpose(got), want)
     expected = metrics.roc_auc_score(y, scores, multi_class="ovr")
     assert result.metrics["roc_auc"].score == pytest.approx(expected)
     result.save(tmp_path / "report.html")

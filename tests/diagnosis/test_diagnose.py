@@ -28,6 +28,7 @@ def skewed(rows=2000, seed=0):
     return rng.normal(size=(rows, 3)) + 0.7 * y[:, None], y
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated:FutureWarning")
 @pytest.mark.parametrize("scoring", ["auto", "f1"])
 def test_rare_positives_call_for_a_threshold_whose_gain_is_real(scoring):
     X, y = skewed()

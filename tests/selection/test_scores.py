@@ -11,6 +11,7 @@ import pytest
 from scipy import sparse, stats
 from sklearn.datasets import load_diabetes
 from sklearn.feature_selection import SelectKBest, SelectPercentile
+from statsmodels.stats.oneway import anova_oneway
 
 from nofluke import InputError, f_classif, f_regression
 from nofluke.selection import scanning
@@ -106,11 +107,11 @@ def split(X, y):
     return [X[y == label] for label in np.unique(y)]
 
 
-def test_welch_agrees_with_scipy(engine):
+def test_welch_agrees_with_statsmodels(engine):
     X, rng = awkward_table(missing=True)
     y = rng.integers(0, 3, len(X))
-    want = stats.f_oneway(*split(X, y), equal_var=False, nan_policy="omit")
-    np.testing.assert_allclose(f_classif(X, y, welch=True), tuple(want), rtol=1e-8)
+    want = [tuple(anova_oneway(x[~np.isnan(x)], y[~np.isnan(x)], use_var="unequal")) for x in X.T]
+    np.testing.assert_allclose(f_classif(X, y, welch=True), np.transpose(want), rtol=1e-8)
 
 
 def test_welch_falls_back_where_a_class_does_not_vary():

@@ -71,7 +71,8 @@ def test_containers_agree(form):
 def test_a_model_that_names_its_columns_sees_only_the_chosen(frame):
     def model(*categories):
         encode = make_column_transformer(
-            (OneHotEncoder(handle_unknown="ignore"), list(categories)), remainder="passthrough"
+            (OneHotEncoder(handle_unknown="ignore", sparse_output=False), list(categories)),
+            remainder="passthrough",
         )
         return make_pipeline(encode, LogisticRegression(tol=1e-8))
 

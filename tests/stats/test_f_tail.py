@@ -10,7 +10,10 @@ from nofluke.stats.f_tail import f_tail, log10_f_tail
 def test_many_tails_at_once_agree_with_scipy(df1, df2):
     f = np.r_[0, np.inf, np.nan, np.geomspace(1e-9, 300, 2000)]
     got = f_tail(f, np.full(len(f), float(df1)), np.full(len(f), float(df2)))
-    np.testing.assert_allclose(got, special.fdtrc(df1, df2, f), rtol=1e-9)
+    x = np.divide(f, f + df2 / df1, out=np.ones(len(f)), where=~np.isinf(f))
+    # Before SciPy 1.17, fdtrc keeps only six digits at millions of degrees of freedom.
+    want = special.betaincc(df1 / 2, df2 / 2, x)
+    np.testing.assert_allclose(got, want, rtol=2e-9, atol=1e-260)
 
 
 @pytest.mark.parametrize(("f", "df1", "df2"), [(39800, 1, 398), (900, 3, 1e6), (60, 99, 5000)])

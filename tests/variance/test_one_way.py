@@ -1,12 +1,12 @@
 import json
 from fractions import Fraction
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from scipy import stats
+from statsmodels.stats.multicomp import pairwise_tukeyhsd
 from statsmodels.stats.oneway import anova_oneway
 
 from nofluke import InputError, NoflukeWarning, anova, read_table
@@ -29,7 +29,7 @@ def same(ours, theirs):
 
 def test_every_test_agrees_with_scipy(result):
     same(result.table[0], stats.f_oneway(*GROUPS))
-    same(result.welch, stats.f_oneway(*GROUPS, equal_var=False))
+    same(result.welch, anova_oneway(GROUPS, use_var="unequal"))
     same(result.kruskal, stats.kruskal(*GROUPS))
     same(result.bartlett, stats.bartlett(*GROUPS))
     same(result.levene, stats.levene(*GROUPS, center="median"))
@@ -52,14 +52,12 @@ def test_the_table_adds_up_and_sizes_follow_from_it(result):
     assert stats.ncf.cdf(between.statistic, 2, 40, shift) == pytest.approx(0.025)
 
 
-@pytest.mark.parametrize(("name", "equal_var"), [("tukey", True), ("games_howell", False)])
-def test_pairs_agree_with_scipy(result, name, equal_var):
-    want = stats.tukey_hsd(*GROUPS, equal_var=equal_var)
-    low, high = want.confidence_interval()
-    for pair, at in zip(getattr(result, name), combinations(range(3), 2), strict=True):
-        assert (pair.difference, pair.p_value, *pair.ci) == pytest.approx(
-            (want.statistic[at], want.pvalue[at], low[at], high[at]), rel=1e-6
-        )
+@pytest.mark.parametrize(("name", "variances"), [("tukey", "equal"), ("games_howell", "unequal")])
+def test_pairs_agree_with_statsmodels(result, name, variances):
+    labels = np.repeat(range(3), [len(group) for group in GROUPS])
+    want = pairwise_tukeyhsd(-np.concatenate(GROUPS), labels, use_var=variances)
+    got = [(pair.difference, pair.p_value, *pair.ci) for pair in getattr(result, name)]
+    np.testing.assert_allclose(got, np.c_[want.meandiffs, want.pvalues, want.confint], rtol=1e-6)
 
 
 def test_dunn_on_two_groups_is_kruskal_wallis():
@@ -72,8 +70,8 @@ def test_dunn_on_two_groups_is_kruskal_wallis():
 def test_the_permutation_test_nears_the_exact_one():
     groups = [[1.0, 4, 2], [3.0, 9, 8, 5], [7.0, 6]]
 
-    def welch(*samples, axis):
-        return stats.f_oneway(*samples, axis=axis, equal_var=False).statistic
+    def welch(*samples):
+        return anova_oneway(samples, use_var="unequal").statistic
 
     exact = stats.permutation_test(groups, welch, alternative="greater", n_resamples=np.inf)
     assert anova(groups).permutation.p_value == pytest.approx(exact.pvalue, abs=0.015)

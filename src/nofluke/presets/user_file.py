@@ -9,7 +9,8 @@ import sys
 import traceback
 import types
 from collections.abc import Iterator, Mapping
-from importlib.machinery import FileFinder, SourceFileLoader
+from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +34,12 @@ class UserFile:
         self.path = Path(path).expanduser()
         if not self.path.is_file():
             raise InputError(f"There is no file {path!r} to take models from. Check the path.")
-        self._module = types.ModuleType(_MODULE)
-        self._module.__file__ = str(self.path.resolve())
+        loader = _FromSource(_MODULE, str(self.path.resolve()))
+        self._module = module_from_spec(ModuleSpec(_MODULE, loader))
+        self._module.__file__ = loader.path
         self._neighbours: dict[str, types.ModuleType] = {}
         with self._running():
-            code = _FromSource(_MODULE, self._module.__file__).get_code(_MODULE)
-            exec(code, vars(self._module))
+            loader.exec_module(self._module)
 
     def models(self, name: str) -> dict[str, Any]:
         """What `name` holds or returns: an estimator, or a dict or list of them."""

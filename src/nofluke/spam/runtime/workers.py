@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from nofluke.errors import InputError, NoflukeError
@@ -79,7 +80,8 @@ def _apply_in_worker(batch: list[Mail]) -> list[tuple[str, Any]]:
 
 def _pool(job: _Job[Any], workers: int) -> Executor:
     setup = (job, os.getpid())
-    if sys.platform == "linux" and threading.active_count() == 1:
+    # A fork can deadlock beside any other thread, and `threading` knows only Python's own.
+    if sys.platform == "linux" and len(list(Path("/proc/self/task").iterdir())) == 1:
         # Forked workers inherit the model and the imports, and so start at once.
         context = multiprocessing.get_context("fork")
         return ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=setup)

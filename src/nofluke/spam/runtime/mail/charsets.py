@@ -100,6 +100,8 @@ def from_base64(data: bytes) -> bytes:
 
 @lru_cache(maxsize=256)
 def _codec(charset: str) -> str:
+    if not charset.isascii():
+        return ""
     try:
         name = codecs.lookup(_WIDER.get(charset, charset)).name
     except (LookupError, ValueError):
