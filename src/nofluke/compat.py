@@ -67,6 +67,18 @@ def paired_ttest_5x2cv(
     -------
     t, p
         The statistic and its two-sided p-value.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from nofluke.compat import paired_ttest_5x2cv
+    >>> models = GaussianNB(), KNeighborsClassifier()
+    >>> X, y = load_wine(return_X_y=True)
+    >>> t, p = paired_ttest_5x2cv(*models, X, y, random_seed=0)
+    >>> p < 0.01
+    True
     """
     differences = _differences(estimator1, estimator2, X, y, scoring, _halves(y, random_seed))
     return _numbers(fold_tests.halves_t(differences.reshape(-1, 2)), differences)
@@ -80,7 +92,20 @@ def combined_ftest_5x2cv(
     scoring: _Scoring = None,
     random_seed: int | None = None,
 ) -> tuple[float, float]:
-    """Alpaydin's 5x2cv F-test. It takes what `paired_ttest_5x2cv` does, and returns (F, p)."""
+    """Alpaydin's 5x2cv F-test. It takes what `paired_ttest_5x2cv` does, and returns (F, p).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from nofluke.compat import combined_ftest_5x2cv
+    >>> models = GaussianNB(), KNeighborsClassifier()
+    >>> X, y = load_wine(return_X_y=True)
+    >>> f, p = combined_ftest_5x2cv(*models, X, y, random_seed=0)
+    >>> p < 0.01
+    True
+    """
     differences = _differences(estimator1, estimator2, X, y, scoring, _halves(y, random_seed))
     return _numbers(fold_tests.halves_f(differences.reshape(-1, 2)), differences)
 
@@ -98,6 +123,18 @@ def paired_ttest_kfold_cv(
     """The plain t-test on `cv` unstratified folds, as (t, p). It overstates, and warns so.
 
     `random_seed` matters only with `shuffle`. The rest is as in `paired_ttest_5x2cv`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from nofluke.compat import paired_ttest_kfold_cv
+    >>> models = GaussianNB(), KNeighborsClassifier()
+    >>> X, y = load_wine(return_X_y=True)
+    >>> t, p = paired_ttest_kfold_cv(*models, X, y, shuffle=True, random_seed=0)
+    >>> p < 0.01
+    True
     """
     folds = KFold(cv, shuffle=shuffle, random_state=random_seed if shuffle else None)
     differences = _differences(estimator1, estimator2, X, y, scoring, folds.split(_positions(y)))
@@ -118,6 +155,18 @@ def paired_ttest_resampled(
     """The plain t-test on `num_rounds` random splits, as (t, p). It overstates, and warns so.
 
     `test_size` is a share or a number of rows. The rest is as in `paired_ttest_5x2cv`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from nofluke.compat import paired_ttest_resampled
+    >>> models = GaussianNB(), KNeighborsClassifier()
+    >>> X, y = load_wine(return_X_y=True)
+    >>> t, p = paired_ttest_resampled(*models, X, y, random_seed=0)
+    >>> p < 0.01
+    True
     """
     if num_rounds < 2:
         raise InputError(f"num_rounds must be at least 2; got {num_rounds!r}.")
@@ -128,7 +177,14 @@ def paired_ttest_resampled(
 
 
 def mcnemar_table(y_target: ArrayLike, y_model1: ArrayLike, y_model2: ArrayLike) -> Ints:
-    """Counts of rows: [[both right, only model 1 right], [only model 2 right, both wrong]]."""
+    """Counts of rows: [[both right, only model 1 right], [only model 2 right, both wrong]].
+
+    Examples
+    --------
+    >>> from nofluke.compat import mcnemar_table
+    >>> mcnemar_table([0, 0, 1, 1], [0, 0, 1, 0], [0, 1, 0, 0]).tolist()
+    [[1, 2], [0, 1]]
+    """
     wrong = ~_correct(y_target, [y_model1, y_model2])
     return np.bincount(2 * wrong[:, 0] + wrong[:, 1], minlength=4).reshape(2, 2)
 
@@ -151,6 +207,13 @@ def mcnemar(
     -------
     chi2, p
         The statistic, which is None if `exact`, and its two-sided p-value.
+
+    Examples
+    --------
+    >>> from nofluke.compat import mcnemar
+    >>> chi2, p = mcnemar([[50, 6], [0, 4]], exact=True)
+    >>> round(p, 5)
+    0.03125
     """
     table = np.asarray(ary)
     if table.shape != (2, 2) or table.dtype.kind not in "iuf" or not (table >= 0).all():
@@ -163,7 +226,15 @@ def mcnemar(
 
 
 def cochrans_q(y_target: ArrayLike, *y_model_predictions: ArrayLike) -> tuple[float, float]:
-    """Cochran's test that two or more classifiers are equally accurate, as (Q, p)."""
+    """Cochran's test that two or more classifiers are equally accurate, as (Q, p).
+
+    Examples
+    --------
+    >>> from nofluke.compat import cochrans_q
+    >>> q, p = cochrans_q([1, 1, 1, 1], [1, 1, 1, 1], [1, 1, 0, 0], [1, 0, 0, 0])
+    >>> round(q, 2), round(p, 3)
+    (4.67, 0.097)
+    """
     if len(y_model_predictions) < 2:
         raise InputError("Cochran's Q compares models. Pass the predictions of at least two.")
     test = paired_counts.cochran_q(_correct(y_target, y_model_predictions))

@@ -17,7 +17,7 @@ from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
 import nofluke
@@ -157,7 +157,7 @@ def sample_analyses(store):
         for style in ["distances", "trees"]
     }
     counting = Preparation("counts", classify=True)
-    prepared["counts"] = make_pipeline(counting, MaxAbsScaler(), MultinomialNB())
+    prepared["counts"] = make_pipeline(counting, MultinomialNB())
     own = {
         "threshold": nofluke.ThresholdClassifier(GaussianNB(), cv=2),
         "selector": make_pipeline(nofluke.AnovaSelector(k=1), GaussianNB()),

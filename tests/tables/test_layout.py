@@ -13,7 +13,7 @@ CLEAN = HEADER + BODY
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\r\r\n"),
         CLEAN.rstrip(),
-        CLEAN + "\n\n,,\n\x1a",
+        CLEAN + "\n\n,,\n",
         "\n\n" + CLEAN,
         CLEAN.replace(",", " , "),
         CLEAN.replace(",", "|"),
@@ -96,6 +96,11 @@ def test_header_row_overrides_the_search(read):
     assert read("p,q,r\n" + CLEAN, header_row=2).frame.equals(read(CLEAN).frame)
     with pytest.raises(InputError, match="--header-row"):
         read(CLEAN, header_row=99)
+
+
+def test_the_end_of_file_mark_of_dos_is_no_row(read):
+    table = read(HEADER + BODY * 10 + "\n\n,,\n\x1a")
+    assert (table.frame.rows(), table.notes) == (read(CLEAN).frame.rows() * 10, ())
 
 
 def test_a_missing_header_is_noticed(read):
