@@ -73,7 +73,7 @@ def test_an_accent_at_the_end_of_a_very_long_cell(read):
 @pytest.mark.parametrize("label", ["\x1b[1mbold", "padded\0\0\0"])
 def test_control_characters_in_a_few_cells_do_not_make_a_file_binary(read, label):
     table = read(table_of([label, *["plain"] * 50]))
-    assert table.frame["label"][0] == label.rstrip("\0")
+    assert (table.frame["label"][0], table.notes) == (label.rstrip("\0"), ())
     with pytest.raises(InputError, match="if it is text, give --encoding"):
         read(table_of([label]))
     assert read(table_of([label]), encoding="utf-8").frame["label"][0] == label.rstrip("\0")

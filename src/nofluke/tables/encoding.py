@@ -8,7 +8,7 @@ from nofluke.errors import InputError
 
 # Files said to be in these are, in practice, in Windows' supersets of them.
 _SUPERSETS = {"gbk": "gb18030", "gb2312": "gb18030", "big5": "cp950", "shift_jis": "cp932"}
-_CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
@@ -23,7 +23,7 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, list[str]]:
             "another encoding. Mend it, or give the right --encoding."
         ) from None
     note = f"Read the file as {codec}, which is a guess. If its text looks wrong, give --encoding."
-    return text, [] if encoding or codec in _CERTAIN else [note]
+    return text, [] if encoding or codec in _CERTAIN or text.isascii() else [note]
 
 
 def _detect(data: bytes) -> str:
