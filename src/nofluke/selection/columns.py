@@ -12,12 +12,12 @@ from nofluke.fitting.columns import Withhold
 from nofluke.selection.inputs import Array, Matrix, as_matrix
 from nofluke.selection.rules import Rule, ranking
 from nofluke.selection.scanning import scan
-from nofluke.selection.scores import require_finite, welch_or_classic_f
+from nofluke.selection.scores import f_test, require_finite
 from nofluke.selection.targets import Classes, Continuous
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.f_tail import log10_f_tail
 from nofluke.stats.group_tests import moments_of, split_by
-from nofluke.stats.moments import CoMoments, Moments, classic_f, regression_f
+from nofluke.stats.moments import CoMoments, Moments, classic_f
 from nofluke.tables.frames import as_frame
 from nofluke.tables.kinds import kind_of
 
@@ -65,12 +65,7 @@ def score_columns(X: Matrix, y: Array, kinds: tuple[str, ...], test: str) -> Col
 
     def use(strip: slice, summary: Moments | CoMoments) -> None:
         require_finite(summary, slice(numeric[strip][0], None))
-        if isinstance(summary, CoMoments):
-            tests[:, numeric[strip]] = regression_f(summary)
-        else:
-            tests[:, numeric[strip]] = (welch_or_classic_f if test == "welch" else classic_f)(
-                summary
-            )
+        tests[:, numeric[strip]] = f_test(summary, welch=test == "welch")
 
     if len(numeric):
         numbers = X if frame is None else frame[:, numeric].select(pl.all().to_physical())

@@ -1,6 +1,6 @@
 """Accept any matrix or frame without copying it, and convert small pieces of it when needed."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_polars_dataframe
@@ -17,6 +17,17 @@ Matrix: TypeAlias = Any  # An array, a sparse matrix, or a pandas or polars fram
 
 _EXACT_IN_FLOAT = 2**53
 _LOW_BITS = 2**32
+
+
+class CompressedBlock(NamedTuple):
+    """Compressed rows or columns for the kernels. `low` and `high` bound the `indices` to read."""
+
+    data: Array
+    indices: Array
+    indptr: Array
+    by_row: bool
+    low: int
+    high: int
 
 
 def as_matrix(X: object) -> Matrix:

@@ -15,7 +15,7 @@ from typing import ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 
-from nofluke.selection.inputs import Array
+from nofluke.selection.inputs import Array, CompressedBlock
 from nofluke.stats.arrays import Floats
 
 Arguments = ParamSpec("Arguments")
@@ -233,20 +233,12 @@ def _stretch(indices: Array, start: int, stop: int, low: int, high: int) -> tupl
 
 
 @_compiled
-def classes_sparse_from_zero(
-    data: Array,
-    indices: Array,
-    indptr: Array,
-    by_row: bool,
-    low: int,
-    high: int,
-    codes: Array,
-    sums: Array,
-) -> None:
+def classes_sparse_from_zero(block: CompressedBlock, codes: Array, sums: Array) -> None:
     """Only the total and the squares, anchored at 0 and blind to NaN: half the memory to visit.
 
     They are the two parts of a complex number, so that one instruction adds both.
     """
+    data, indices, indptr, by_row, low, high = block
     for line in range(len(indptr) - 1):
         start, stop = indptr[line], indptr[line + 1]
         if start < stop and (indices[start] < low or indices[stop - 1] >= high):
@@ -263,18 +255,9 @@ def classes_sparse_from_zero(
 
 
 @_compiled
-def classes_sparse(
-    data: Array,
-    indices: Array,
-    indptr: Array,
-    by_row: bool,
-    low: int,
-    high: int,
-    codes: Array,
-    sums: Floats,
-    missing: Floats,
-) -> None:
+def classes_sparse(block: CompressedBlock, codes: Array, sums: Floats, missing: Floats) -> None:
     """The stored values of compressed rows or columns whose other index is from low up to high."""
+    data, indices, indptr, by_row, low, high = block
     for line in range(len(indptr) - 1):
         start, stop = _stretch(indices, indptr[line], indptr[line + 1], low, high)
         values, places = data[start:stop], indices[start:stop]
@@ -296,17 +279,9 @@ def classes_sparse(
 
 
 @_compiled
-def regression_sparse_from_zero(
-    data: Array,
-    indices: Array,
-    indptr: Array,
-    by_row: bool,
-    low: int,
-    high: int,
-    y: Floats,
-    sums: Floats,
-) -> None:
+def regression_sparse_from_zero(block: CompressedBlock, y: Floats, sums: Floats) -> None:
     """Only each column's total, squares and products with y, anchored at 0 and blind to NaN."""
+    data, indices, indptr, by_row, low, high = block
     for line in range(len(indptr) - 1):
         start, stop = indptr[line], indptr[line + 1]
         if start < stop and (indices[start] < low or indices[stop - 1] >= high):
@@ -320,18 +295,9 @@ def regression_sparse_from_zero(
 
 
 @_compiled
-def regression_sparse(
-    data: Array,
-    indices: Array,
-    indptr: Array,
-    by_row: bool,
-    low: int,
-    high: int,
-    y: Floats,
-    sums: Floats,
-    missing: Floats,
-) -> None:
+def regression_sparse(block: CompressedBlock, y: Floats, sums: Floats, missing: Floats) -> None:
     """As `classes_sparse`, against a number. `missing` takes the rows of NaN as if they were 0."""
+    data, indices, indptr, by_row, low, high = block
     stored, absent = sums.T, missing.T
     for line in range(len(indptr) - 1):
         start, stop = _stretch(indices, indptr[line], indptr[line + 1], low, high)

@@ -58,13 +58,22 @@ def scan(X: Matrix, target: ScoringTarget[Summary], use: Callable[[slice, Summar
     values = X.nnz if is_sparse else rows * columns
     compiled = values > SMALL
 
+    def convert(strip: slice, band: slice) -> Summary:
+        part = target.within(band)
+        whole = slice(0, band.stop - band.start), slice(0, strip.stop - strip.start)
+        if is_sparse:
+            return part.sparse(inputs.sparse_piece(X, band, strip), *whole, compiled)
+        piece, base = inputs.dense_piece(X, band, strip)
+        summary = part.dense(piece, *whole, compiled)
+        return summary if base is None else summary.shifted(base)
+
     def read(strip: slice, band: slice) -> Summary:
         with np.errstate(invalid="ignore", over="ignore"):
             if in_place:
                 return (target.sparse if is_sparse else target.dense)(X, band, strip, compiled)
             share = (strip.stop - strip.start) / columns * (band.stop - band.start) / rows
             pieces = _cut(band, min(values * share / _PIECE, _TASKS if is_sparse else rows))
-            return _merged(_converted(X, target, p, strip, is_sparse, compiled) for p in pieces)
+            return _merged(convert(strip, piece) for piece in pieces)
 
     strips = _cut(slice(0, columns), _strip_count(X, target.sums_per_column, values, is_sparse))
     bands = [slice(0, rows)]
@@ -103,20 +112,3 @@ def _strip_count(X: Matrix, sums_per_column: int, values: int, is_sparse: bool) 
     if is_sparse or isinstance(X, np.ndarray):
         return max(count, min(_TASKS, values / SMALL, columns / 8))
     return max(count, min(values / _PIECE, columns / 8))
-
-
-def _converted(
-    X: Matrix,
-    target: ScoringTarget[Summary],
-    rows: slice,
-    columns: slice,
-    is_sparse: bool,
-    compiled: bool,
-) -> Summary:
-    part = target.within(rows)
-    whole = slice(0, rows.stop - rows.start), slice(0, columns.stop - columns.start)
-    if is_sparse:
-        return part.sparse(inputs.sparse_piece(X, rows, columns), *whole, compiled)
-    piece, base = inputs.dense_piece(X, rows, columns)
-    summary = part.dense(piece, *whole, compiled)
-    return summary if base is None else part.shifted(summary, base)

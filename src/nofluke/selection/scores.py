@@ -1,7 +1,5 @@
 """Score functions for scikit-learn's selectors."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -53,7 +51,7 @@ def f_classif(
     """
     X = as_matrix(X)
     target = Classes.read(y, X.shape[0]).require_comparable()
-    return _score(X, target, welch_or_classic_f if welch else classic_f, force_finite)
+    return _score(X, target, force_finite, welch)
 
 
 def f_regression(X: Matrix, y: ArrayLike, *, force_finite: bool = True) -> tuple[Floats, Floats]:
@@ -82,15 +80,18 @@ def f_regression(X: Matrix, y: ArrayLike, *, force_finite: bool = True) -> tuple
     """
     X = as_matrix(X)
     target = Continuous.read(y, X.shape[0]).require_comparable()
-    return _score(X, target, regression_f, force_finite)
+    return _score(X, target, force_finite)
 
 
-def welch_or_classic_f(groups: Moments) -> FStatistics:
-    welch = welch_f(groups)
-    undefined = np.isnan(welch.statistic)
-    if not undefined.any():
-        return welch
-    return FStatistics(*np.where(undefined, classic_f(groups), welch))
+def f_test(summary: Moments | CoMoments, welch: bool) -> FStatistics:
+    """The F of a line, or across classes. The classic F stands in where Welch's is undefined."""
+    if isinstance(summary, CoMoments):
+        return regression_f(summary)
+    if not welch:
+        return classic_f(summary)
+    test = welch_f(summary)
+    undefined = np.isnan(test.statistic)
+    return FStatistics(*np.where(undefined, classic_f(summary), test)) if undefined.any() else test
 
 
 def require_finite(summary: Moments | CoMoments, columns: slice) -> None:
@@ -104,16 +105,13 @@ def require_finite(summary: Moments | CoMoments, columns: slice) -> None:
 
 
 def _score(
-    X: Matrix,
-    target: ScoringTarget[Summary],
-    test: Callable[[Summary], FStatistics],
-    force_finite: bool,
+    X: Matrix, target: ScoringTarget[Summary], force_finite: bool, welch: bool = False
 ) -> tuple[Floats, Floats]:
     statistic, p_value = np.empty(X.shape[1]), np.empty(X.shape[1])
 
     def use(columns: slice, summary: Summary) -> None:
         require_finite(summary, columns)
-        f, df1, df2 = test(summary)
+        f, df1, df2 = f_test(summary, welch)
         statistic[columns], p_value[columns] = f, f_tail(f, df1, df2)
 
     scan(X, target, use)

@@ -13,11 +13,11 @@ from nofluke.errors import InputError, NoflukeWarning, require_choice
 from nofluke.selection.inputs import Array, Matrix, as_matrix
 from nofluke.selection.rules import Rule, ranking
 from nofluke.selection.scanning import scan
-from nofluke.selection.scores import require_finite, welch_or_classic_f
+from nofluke.selection.scores import f_test, require_finite
 from nofluke.selection.targets import Classes, Continuous, ScoringTarget, Summary
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.f_tail import log10_f_tail
-from nofluke.stats.moments import CoMoments, FStatistics, Moments, classic_f, regression_f
+from nofluke.stats.moments import CoMoments, Moments
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
@@ -128,15 +128,10 @@ class AnovaSelector(SelectorMixin, BaseEstimator):
         self.log10_pvalues_: Floats = np.empty(self.n_features_in_)
         for start in range(0, self.n_features_in_, _COLUMNS_AT_ONCE):
             strip = slice(start, start + _COLUMNS_AT_ONCE)
-            test = self._test([array[..., strip] for array in self._summary.arrays()])
+            test = f_test(self._summary.at(strip), welch=self.test == "welch")
             self.scores_[strip], self.log10_pvalues_[strip] = test.statistic, log10_f_tail(*test)
         self.pvalues_: Floats = 10**self.log10_pvalues_
         self.ranking_: Ints = ranking(self.scores_, self.log10_pvalues_)
-
-    def _test(self, arrays: list[Floats]) -> FStatistics:
-        if self.test == "regression":
-            return regression_f(CoMoments(Moments(*arrays[:4]), Moments(*arrays[4:8]), arrays[8]))
-        return (welch_or_classic_f if self.test == "welch" else classic_f)(Moments(*arrays))
 
     def _rule(self) -> Rule:
         require_choice("test", self.test, TESTS)

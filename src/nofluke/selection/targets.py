@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Protocol, Self, TypeVar
 
 import numpy as np
 
 from nofluke.errors import InputError, listing
 from nofluke.selection import numpy_kernels
-from nofluke.selection.inputs import Array, Sparse
+from nofluke.selection.inputs import Array, CompressedBlock, Sparse
 from nofluke.stats.arrays import Floats
 from nofluke.stats.moments import CoMoments, Moments
 
@@ -45,9 +45,6 @@ class ScoringTarget(Protocol[Summary]):
     def within(self, rows: slice) -> Self:
         """The target of some rows only."""
 
-    def shifted(self, summary: Summary, base: Floats) -> Summary:
-        """The summary of the same values with `base` added to each column."""
-
 
 def _as_vector(y: "ArrayLike | None", rows: int) -> Array:
     if y is None:
@@ -67,28 +64,12 @@ def _read_only(array: Array) -> Array:
     return view
 
 
-class _CompressedBlock(NamedTuple):
-    """The leading arguments of the sparse kernels. `low` and `high` bound the `indices` to read."""
-
-    data: Array
-    indices: Array
-    indptr: Array
-    by_row: bool
-    low: int
-    high: int
-
-
-def _compressed(X: Sparse, rows: slice, columns: slice) -> _CompressedBlock:
+def _compressed(X: Sparse, rows: slice, columns: slice) -> CompressedBlock:
     by_row = X.format == "csr"
     major, minor = (rows, columns) if by_row else (columns, rows)
     data, indices, indptr = map(_read_only, (X.data, X.indices, X.indptr))
     indptr = indptr[major.start : major.stop + 1]
-    return _CompressedBlock(data, indices, indptr, by_row, minor.start, minor.stop)
-
-
-def _shifted(moments: Moments, base: Floats) -> Moments:
-    anchor = np.broadcast_to(base, moments.anchor.shape)
-    return replace(moments, anchor=anchor, offset=moments.anchor + moments.offset)
+    return CompressedBlock(data, indices, indptr, by_row, minor.start, minor.stop)
 
 
 def _count_codes(codes: Array, classes: int) -> Array:
@@ -152,9 +133,6 @@ class Classes:
     def within(self, rows: slice) -> Self:
         return replace(self, codes=self.codes[rows])
 
-    def shifted(self, summary: Moments, base: Floats) -> Moments:
-        return _shifted(summary, base)
-
     def dense(self, X: Array, rows: slice, columns: slice, compiled: bool) -> Moments:
         codes, classes = self.codes[rows], len(self.labels)
         if not compiled:
@@ -176,7 +154,7 @@ class Classes:
 
             shape = (classes, columns.stop - columns.start)
             pairs = np.zeros(shape, complex)
-            kernels.classes_sparse_from_zero(*_compressed(X, rows, columns), codes, pairs)
+            kernels.classes_sparse_from_zero(_compressed(X, rows, columns), codes, pairs)
             count, zero = np.broadcast_to(sizes, shape), np.broadcast_to(0.0, shape)
             quick = Moments.from_sums(count, zero, pairs.real, pairs.imag)
             if (quick.squares >= _CANCELLATION_LIMIT * pairs.imag).all():
@@ -184,7 +162,7 @@ class Classes:
             # There is a NaN, or a column far from zero: read again, with anchors.
             del quick, pairs
             table, missing = np.zeros((*shape, 4)), np.zeros(shape)
-            kernels.classes_sparse(*_compressed(X, rows, columns), codes, table, missing)
+            kernels.classes_sparse(_compressed(X, rows, columns), codes, table, missing)
             sums = table.transpose(2, 0, 1)
         else:
             sums, missing = numpy_kernels.classes_sparse(X[rows, columns], codes, classes)
@@ -244,9 +222,6 @@ class Continuous:
     def within(self, rows: slice) -> Self:
         return replace(self, centred=self.centred[rows])
 
-    def shifted(self, summary: CoMoments, base: Floats) -> CoMoments:
-        return replace(summary, x=_shifted(summary.x, base))
-
     def _from_sums(self, sums: Floats | list[Floats]) -> CoMoments:
         count, anchor, total, squares, y_total, y_squares, products = sums
         x = Moments.from_sums(count, anchor, total, squares)
@@ -273,7 +248,7 @@ class Continuous:
 
             width = columns.stop - columns.start
             table, same = np.zeros((width, 3)), partial(np.broadcast_to, shape=width)
-            kernels.regression_sparse_from_zero(*_compressed(X, rows, columns), y, table)
+            kernels.regression_sparse_from_zero(_compressed(X, rows, columns), y, table)
             of_y = same(y.sum()), same(y @ y)
             quick = self._from_sums(
                 [same(float(len(y))), same(0.0), *table.T[:2], *of_y, table[:, 2]]
@@ -281,7 +256,7 @@ class Continuous:
             if (quick.x.squares >= _CANCELLATION_LIMIT * table[:, 1]).all():
                 return quick
             tables = np.zeros((2, width, 7))
-            kernels.regression_sparse(*_compressed(X, rows, columns), y, tables[0], tables[1])
+            kernels.regression_sparse(_compressed(X, rows, columns), y, tables[0], tables[1])
             sums, missing = tables[0].T, tables[1].T
         else:
             sums, missing = numpy_kernels.regression_sparse(X[rows, columns], y)

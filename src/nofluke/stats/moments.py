@@ -44,6 +44,14 @@ class Moments:
     def arrays(self) -> list[Floats]:
         return [getattr(self, field.name) for field in fields(self)]
 
+    def at(self, columns: slice) -> "Moments":
+        return Moments(*(array[..., columns] for array in self.arrays()))
+
+    def shifted(self, base: Floats) -> "Moments":
+        """The moments of the same values with `base` added to each column."""
+        anchor = np.broadcast_to(base, self.anchor.shape)
+        return Moments(self.count, anchor, self.anchor + self.offset, self.squares)
+
     def gap_to(self, other: "Moments") -> Floats:
         """The other mean less this one."""
         return (other.anchor - self.anchor) + (other.offset - self.offset)
@@ -80,6 +88,12 @@ class CoMoments:
 
     def arrays(self) -> list[Floats]:
         return [*self.x.arrays(), *self.y.arrays(), self.products]
+
+    def at(self, columns: slice) -> "CoMoments":
+        return CoMoments(self.x.at(columns), self.y.at(columns), self.products[columns])
+
+    def shifted(self, base: Floats) -> "CoMoments":
+        return CoMoments(self.x.shifted(base), self.y, self.products)
 
     def merge(self, other: "CoMoments") -> "CoMoments":
         weight = self.x.count * other.x.count / np.maximum(self.x.count + other.x.count, 1)
