@@ -4,7 +4,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from nofluke.stats.multiplicity import adjust
-from nofluke.stats.proportions import upper_bound, wilson
+from nofluke.stats.proportions import wilson
 
 
 @pytest.mark.parametrize(
@@ -20,5 +20,3 @@ def test_adjusted_p_equals_statsmodels_and_skips_undefined(ours, theirs):
 def test_intervals_for_a_share_equal_statsmodels(successes):
     expected = proportion_confint(successes, 20, method="wilson")
     assert wilson(successes, 20) == pytest.approx(expected, abs=1e-12)
-    exact = proportion_confint(successes, 20, alpha=0.1, method="beta")[1]
-    assert upper_bound(successes, 20) == pytest.approx(exact)

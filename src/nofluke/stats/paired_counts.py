@@ -1,6 +1,6 @@
 """Tests of right and wrong answers that several models gave on the same rows."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import optimize, special
@@ -28,45 +28,37 @@ def mcnemar_chi_square(only_a: float, only_b: float, *, corrected: bool = True) 
 
 def mcnemar_evidence(only_a: int, only_b: int, rows: int) -> Evidence:
     """The exact test, with the interval for the difference in accuracy that agrees with it."""
-    test, interval = mcnemar_exact(only_a, only_b), _Melded(only_a, only_b, rows).interval
+    test, interval = mcnemar_exact(only_a, only_b), partial(_melded_interval, only_a, only_b, rows)
     # The lead in rows is the statistic, so that it changes sign with the order of the models.
     return Evidence((only_a - only_b) / rows, float(only_a - only_b), test.p_value, None, interval)
 
 
-@dataclass(frozen=True)
-class _Melded:
+def _melded_interval(only_a: int, only_b: int, rows: int, alpha: float) -> Interval:
     """Fay and Lumbard's (2021) interval.
 
     The difference is the share of rows in dispute, times 2w - 1, where w is the share of those
     that a wins. Each factor has an exact beta bound, and the two are melded into one.
     """
+    low = _lowest_difference(only_a, only_b, rows, alpha / 2)
+    return (low, 0.0 - _lowest_difference(only_b, only_a, rows, alpha / 2))
 
-    only_a: int
-    only_b: int
-    rows: int
 
-    def interval(self, alpha: float) -> Interval:
-        low = self._lowest(self.only_a, self.only_b, alpha / 2)
-        return (low, 0.0 - self._lowest(self.only_b, self.only_a, alpha / 2))
+def _lowest_difference(wins: int, losses: int, rows: int, tail: float) -> float:
+    disputed, agreed = wins + losses, rows - wins - losses
+    if wins == 0:
+        return -float(special.betaincinv(disputed + 1, agreed, 1 - tail)) if agreed else -1.0
+    # Fewer disputes shrink a positive bound, and more of them deepen a negative one.
+    positive = special.betainc(wins, losses + 1, 0.5) < tail
+    shape = (disputed, agreed + 1) if positive else (disputed + 1, agreed)
+    nodes = np.linspace(-7, 7, 141)
+    weights = special.softmax(-(nodes**2) / 2)
+    shares = special.betaincinv(*shape, special.ndtr(nodes)) if shape[1] else np.ones(len(nodes))
 
-    def _lowest(self, wins: int, losses: int, tail: float) -> float:
-        disputed, agreed = wins + losses, self.rows - wins - losses
-        if wins == 0:
-            return -float(special.betaincinv(disputed + 1, agreed, 1 - tail)) if agreed else -1.0
-        # Fewer disputes shrink a positive bound, and more of them deepen a negative one.
-        positive = special.betainc(wins, losses + 1, 0.5) < tail
-        shape = (disputed, agreed + 1) if positive else (disputed + 1, agreed)
-        nodes = np.linspace(-7, 7, 141)
-        weights = special.softmax(-(nodes**2) / 2)
-        shares = (
-            special.betaincinv(*shape, special.ndtr(nodes)) if shape[1] else np.ones(len(nodes))
-        )
+    def excess(difference: float) -> float:
+        won = np.clip((1 + difference / shares) / 2, 0, 1)
+        return float(weights @ special.betainc(wins, losses + 1, won)) - tail
 
-        def excess(difference: float) -> float:
-            won = np.clip((1 + difference / shares) / 2, 0, 1)
-            return float(weights @ special.betainc(wins, losses + 1, won)) - tail
-
-        return float(optimize.brentq(excess, -1, 1, xtol=1e-14))
+    return float(optimize.brentq(excess, -1, 1, xtol=1e-14))
 
 
 def cochran_q(correct: Bools) -> Outcome:

@@ -18,10 +18,3 @@ def wilson(successes: float, trials: float, alpha: float = 0.05) -> Interval:
     )
     low = 0.0 if successes <= 0 else centre - half_width
     return (low, 1.0 if successes >= trials else centre + half_width)
-
-
-def upper_bound(successes: float, trials: float, alpha: float = 0.05) -> float:
-    """The exact (Clopper-Pearson) one-sided upper bound."""
-    if successes >= trials:
-        return 1.0
-    return float(special.betaincinv(successes + 1, trials - successes, 1 - alpha))

@@ -1,7 +1,6 @@
 """`anova`: read the rows, pick the design, check it, and say what it shows."""
 
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from nofluke.errors import InputError, listing, require_choice, require_share
+from nofluke.errors import InputError, listing, require_choice, require_count, require_share
 from nofluke.stats.arrays import Floats
 from nofluke.stats.group_tests import moments_of, split_by, variances
 from nofluke.stats.multiplicity import adjust
@@ -94,8 +93,8 @@ def anova(
         require_choice("transform", transform, TRANSFORMS)
     if n_resamples is not None:
         least = max(_FEWEST_RESAMPLES, math.ceil(1 / alpha))
-        n_resamples = _whole_number("n_resamples", n_resamples, least)
-    random_state = _whole_number("random_state", random_state, 0)
+        n_resamples = require_count("n_resamples", n_resamples, least)
+    random_state = require_count("random_state", random_state, 0)
     options = Options(float(alpha), int(ss_type), additive, n_resamples, random_state)
     observed = read_observations(data, response, factors, columns, subject)
     if observed.subject is not None:
@@ -104,12 +103,6 @@ def anova(
     if transform is not None:
         observed, change = transformed(observed, design, transform)
     return _result(observed, design, options, change)._warn()
-
-
-def _whole_number(name: str, value: object, least: int) -> int:
-    if not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number from {least:,}; got {value!r}.")
-    return int(value)
 
 
 def _design(observed: Observations, options: Options) -> AnovaDesign:
@@ -125,7 +118,7 @@ def _design(observed: Observations, options: Options) -> AnovaDesign:
         return Repeated(observed, observed.subject, options)
     if len(observed.factors) == 1:
         return OneWay(observed, options)
-    return Crossed(observed.factors, len(observed.values), observed.signs_of_dependence, options)
+    return Crossed(observed, options)
 
 
 def _groups(

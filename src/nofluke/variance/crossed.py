@@ -13,7 +13,7 @@ from nofluke.stats.factorial import CellModel, Term, terms_of
 from nofluke.stats.group_tests import f_outcome, moments_of, split_by
 from nofluke.variance.assumptions import Checks, check_cells, sizes_agree
 from nofluke.variance.design import RESIDUAL, DecidingTest, Options, TermTests, error_row
-from nofluke.variance.observations import Factor, cells_of
+from nofluke.variance.observations import Factor, Observations, cells_of
 from nofluke.variance.pairs import name_pairs, pairable
 from nofluke.variance.result import AnovaRow, GroupPair
 from nofluke.variance.squares import sum_of_squares, total_squares
@@ -26,16 +26,11 @@ class Crossed:
     """A factorial design. It is also the between-subjects part of repeated measures."""
 
     def __init__(
-        self,
-        factors: Sequence[Factor],
-        rows: int,
-        signs: Sequence[str],
-        options: Options,
-        *,
-        between_subjects: bool = False,
+        self, observed: Observations, options: Options, *, between_subjects: bool = False
     ) -> None:
+        factors, rows = observed.factors, len(observed.values)
         self._decides = "decides between subjects" if between_subjects else "decides"
-        self.factors, self._signs, self._options = factors, signs, options
+        self.factors, self._signs, self._options = factors, observed.signs_of_dependence, options
         self.cells, levels = cells_of(factors, rows)
         if not options.additive:
             _require_every_cell(factors, levels)

@@ -84,10 +84,10 @@ class Repeated:
         self._sizes = [len(factor.levels) for factor in self._within]
         self.cells = cells_of(observed.factors, len(observed.values))[0]
         self._condition = cells_of(self._within, len(observed.values))[0].codes
-        first_rows = np.unique(subject.codes, return_index=True)[1]
+        subjects = observed.at(np.unique(subject.codes, return_index=True)[1])
         varying = {factor.name for factor in self._within}
-        between = [f.at(first_rows) for f in observed.factors if f.name not in varying]
-        self._between = Crossed(between, len(first_rows), (), options, between_subjects=True)
+        between = tuple(factor for factor in subjects.factors if factor.name not in varying)
+        self._between = Crossed(replace(subjects, factors=between), options, between_subjects=True)
         self._order = [factor.name for factor in observed.factors]
         if options.additive and len(observed.factors) > 1:
             raise InputError("Repeated measures always keep their interactions; omit additive.")
