@@ -15,8 +15,8 @@ from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import KFold, train_test_split
 from sklearn.utils import _safe_indexing, indexable
 
-from nofluke.core.columns import as_column
-from nofluke.errors import InputError, NoflukeWarning, require_choice
+from nofluke.core.columns import as_column, require_length
+from nofluke.errors import InputError, NoflukeWarning, require_choice, require_count
 from nofluke.fitting.models import wants_classes
 from nofluke.fitting.store.fingerprint import fingerprint
 from nofluke.stats import fold_tests, paired_counts
@@ -119,8 +119,7 @@ def paired_ttest_resampled(
 
     `test_size` is a share or a number of rows. The rest is as in `paired_ttest_5x2cv`.
     """
-    if num_rounds < 2:
-        raise InputError(f"num_rounds must be at least 2; got {num_rounds!r}.")
+    require_count("num_rounds", num_rounds, 2)
     splits = _random_splits(y, num_rounds, test_size, random_seed)
     differences = _differences(estimator1, estimator2, X, y, scoring, splits)
     warnings.warn(_OVERSTATES, NoflukeWarning, stacklevel=2)
@@ -174,11 +173,7 @@ def _correct(y: ArrayLike, predictions: Iterable[ArrayLike]) -> Bools:
     truth = as_column(y, "y_target")
     columns = [as_column(predicted, "Each model's predictions") for predicted in predictions]
     for column in columns:
-        if len(column) != len(truth):
-            raise InputError(
-                f"y_target has {len(truth):,} rows, but a model has {len(column):,} predictions. "
-                "Pass one for each row."
-            )
+        require_length("a model", len(column), "y_target", len(truth))
     return np.column_stack([truth == column for column in columns])
 
 

@@ -86,7 +86,7 @@ class Problem:
         """Choose the columns, and leave out the rows that have no target, group or time."""
         import polars as pl
 
-        from nofluke.tables.raw import counted
+        from nofluke.report.cells import count
 
         target = table.find(self.target)
         groups = None if self.groups is None else table.find(self.groups)
@@ -107,7 +107,7 @@ class Problem:
             if not (column.is_not_null() & kept).any():
                 raise InputError(f"No rows have a {role} in {column.name!r}. Name another column.")
             if absent := int((column.is_null() & kept).sum()):
-                notes.append(f"Left out {counted(absent, 'row')} with no {role} ({column.name!r}).")
+                notes.append(f"Left out {count(absent, 'row')} with no {role} ({column.name!r}).")
                 kept &= column.is_not_null()
         X = X.filter(kept)
         empty = [column.name for column in X if not column.count()]

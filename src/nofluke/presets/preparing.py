@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal, Self
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from nofluke.core.containers import pandas_index
 from nofluke.errors import InputError, NoflukeWarning, listing, require_choice
 from nofluke.presets.encoders import (
     Calendar,
@@ -119,7 +119,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
         if isinstance(X, np.ndarray) and X.ndim == 2:
             # This refuses an array that is empty or complex.
             check_array(np.asarray(X), dtype=None, ensure_all_finite=False)
-        frame = _as_table(X)
+        frame = as_frame(X)
         self.feature_names_in_ = np.array(frame.columns, dtype=object)
         self.n_features_in_ = frame.width
         self.encoders_ = self._encoders(frame, y)
@@ -165,7 +165,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 
     def _with_fitted_columns(self, X: object) -> pl.DataFrame:
         """Columns are matched by name or, if either side is an array, by position."""
-        frame, names = _as_table(X), self.feature_names_in_.tolist()
+        frame, names = as_frame(X), self.feature_names_in_.tolist()
         present = set(frame.columns)
         absent = [name for name in names if name not in present]
         if _is_array(X) or (absent and self._fitted_on_array):
@@ -195,9 +195,7 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
             return pl.DataFrame(values, schema=names, orient="row")
         import pandas as pd
 
-        given = nw.from_native(X, pass_through=True, allow_series=True)
-        index = nw.maybe_get_index(given) if isinstance(given, nw.DataFrame | nw.Series) else None
-        return pd.DataFrame(values, index, names, copy=False)
+        return pd.DataFrame(values, pandas_index(X), names, copy=False)
 
     def _features(self) -> list[OutputColumn]:
         check_is_fitted(self)
@@ -260,10 +258,6 @@ class Preparation(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
 def _is_array(X: object) -> bool:
     """Whether X is a NumPy or SciPy array without column names."""
     return sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype.names is None)
-
-
-def _as_table(X: Any) -> pl.DataFrame:
-    return as_frame(X.toarray() if sparse.issparse(X) else X)
 
 
 def is_identifier(column: pl.Series) -> bool:

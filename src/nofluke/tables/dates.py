@@ -9,6 +9,7 @@ import polars as pl
 
 from nofluke.errors import InputError
 from nofluke.tables.column import TextColumn, TypedColumn
+from nofluke.tables.frames import as_series
 from nofluke.tables.marks import MISSING_NUMBER
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -94,9 +95,7 @@ def read_formatted_dates(cells: TextColumn, date_format: str) -> TypedColumn | N
     cells = cells.without(MISSING_NUMBER)
     # Python's strptime writes a fraction of a second as .%f, and polars as %.f.
     pattern = date_format.replace(".%f", "%.f")
-    values = cells.text.str.to_datetime(pattern, time_unit="us", strict=False)
-    if getattr(values.dtype, "time_zone", None):
-        values = values.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+    values = as_series(cells.text.str.to_datetime(pattern, time_unit="us", strict=False))
     # %Y also takes '24' as the year 24, and %Y%m%d takes many a plain number.
     values = values.set((~values.dt.year().is_between(1000, 2999)).fill_null(False), None)
     if not values.count() or values.count() < cells.text.count():

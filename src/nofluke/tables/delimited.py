@@ -17,9 +17,10 @@ from typing import NamedTuple
 import polars as pl
 
 from nofluke.errors import InputError
+from nofluke.report.cells import count
 from nofluke.tables.layout import HEAD_ROWS, drop_footers, find_header
 from nofluke.tables.options import Limits
-from nofluke.tables.raw import PADDING, RawTable, build_raw_table, counted
+from nofluke.tables.raw import PADDING, RawTable, build_raw_table
 
 # On a tie the earlier wins, as commas also occur in numbers and prose.
 _SEPARATORS = ("\t", ";", "|", ",", "，")
@@ -181,7 +182,7 @@ def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) 
     if short.is_empty():
         return raw
     note = (
-        f"{counted(len(short), 'row')} had fewer cells than the header, first on line "
+        f"{count(len(short), 'row')} had fewer cells than the header, first on line "
         f"{short[0]}. The last columns are missing there; check that the file is not cut off."
     )
     return replace(raw, notes=(*raw.notes, note))

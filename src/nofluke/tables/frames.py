@@ -56,6 +56,8 @@ def as_series(values: Any, name: str = "") -> pl.Series:
 
 
 def _named_columns(X: Any) -> list[tuple[str, object]]:
+    if hasattr(type(X), "toarray"):  # First, since one sparse format is also a mapping.
+        X = X.toarray()
     if isinstance(X, pl.DataFrame):
         return [(column.name, column) for column in X]
     if isinstance(X, pl.Series) or is_pandas_like_series(X):
@@ -65,8 +67,6 @@ def _named_columns(X: Any) -> list[tuple[str, object]]:
     if isinstance(X, Sequence) and X and all(isinstance(row, Mapping) for row in X):
         keys = dict.fromkeys(key for row in X for key in row)
         return [(str(key), [row.get(key) for row in X]) for key in keys]
-    if hasattr(X, "toarray"):
-        X = X.toarray()
     array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if array.dtype.names:
         return [(name, array[name]) for name in array.dtype.names]

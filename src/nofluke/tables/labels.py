@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
+from nofluke.report.cells import count
 from nofluke.tables.column import TextColumn, TypedColumn
 from nofluke.tables.kinds import kind_of
 from nofluke.tables.marks import MISSING_NUMBER, MISSING_WORDS
-from nofluke.tables.raw import counted, shortened
+from nofluke.tables.raw import shortened
 
 _MOST_SHOWN = 3
 _MANY_LABELS = 30
@@ -50,7 +51,7 @@ def read_labels(cells: TextColumn) -> TypedColumn:
     if rare.height:
         text = text.replace(rare["label"], rare["usual"])
         shown = ", ".join(
-            f"{shortened(label)} as {shortened(usual)} ({counted(rows, 'row')})"
+            f"{shortened(label)} as {shortened(usual)} ({count(rows, 'row')})"
             for label, rows, usual in rare.head(_MOST_SHOWN).rows()
         )
         more = f" and {rare.height - _MOST_SHOWN:,} more" if rare.height > _MOST_SHOWN else ""

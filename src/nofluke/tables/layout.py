@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from nofluke.errors import InputError
+from nofluke.report.cells import count
 from nofluke.tables.marks import MISSING_NUMBER
-from nofluke.tables.raw import PADDING, RawTable, counted, shortened
+from nofluke.tables.raw import PADDING, RawTable, shortened
 
 HEAD_ROWS = 200
 _MOST_DETAILS = 10
@@ -51,7 +52,7 @@ def find_header(
     if above := [i for i in filled if i < at]:
         notes.append(
             f"Took the column names from {unit} {lines[at]} and skipped "
-            f"{counted(len(above), unit)} of text above. If that is wrong, give --header-row."
+            f"{count(len(above), unit)} of text above. If that is wrong, give --header-row."
         )
     if data < filled[-1] and body.is_units(rows[data]):
         units = shortened(" ".join(filter(None, rows[data])))
@@ -91,7 +92,7 @@ class _Body:
 
     def is_names(self, row: Row) -> bool:
         """Whether the row is as wide as the table, with words where the numbers will be."""
-        words = sum(_is_word(_cell(row, c)) for c in self.numeric)
+        words = self.words_for_numbers(row)
         return self.spans(row) and words > len(self.numeric) / 2 and not self.repeats_a_label(row)
 
     def has_gappy_names(self, row: Row, *, above: Row) -> bool:
@@ -103,8 +104,8 @@ class _Body:
         # A header that is too short must be refused, not passed over as a title.
         return named >= len(self.used) / 2 and self.is_data(above)
 
-    def has_words_for_numbers(self, row: Row) -> bool:
-        return any(_is_word(_cell(row, c)) for c in self.numeric)
+    def words_for_numbers(self, row: Row) -> int:
+        return sum(_is_word(_cell(row, c)) for c in self.numeric)
 
     def repeats_a_label(self, row: Row) -> bool:
         cells = (_cell(row, c) in self.seen[c] for c in self.used if c not in self.numeric)
@@ -112,12 +113,11 @@ class _Body:
 
     def is_data(self, row: Row) -> bool:
         values = sum(bool(_VALUE.fullmatch(_cell(row, c))) for c in self.numeric)
-        words = sum(_is_word(_cell(row, c)) for c in self.numeric)
-        return values > words or self.repeats_a_label(row)
+        return values > self.words_for_numbers(row) or self.repeats_a_label(row)
 
     def is_record(self, row: Row) -> bool:
         """Stricter than `is_data`, since years and counters make good column names."""
-        if self.has_words_for_numbers(row) or not self.numeric:
+        if self.words_for_numbers(row) or not self.numeric:
             return False
         fractions = len(self.numeric) == len(self.used) and any("." in cell for cell in row)
         return fractions or self.repeats_a_label(row)
@@ -125,7 +125,7 @@ class _Body:
     def is_units(self, row: Row) -> bool:
         cells = [cell for cell in row if cell]
         bracketed = all(cell[0] in "([（" or cell == "-" for cell in cells)
-        words = sum(_is_word(_cell(row, c)) for c in self.numeric)
+        words = self.words_for_numbers(row)
         values = any(_VALUE.fullmatch(cell) for cell in cells)
         enough = words >= (1 if bracketed else 2) or set(cells) == {"-"}
         return enough and not values and not self.repeats_a_label(row)
@@ -168,7 +168,7 @@ def drop_footers(raw: RawTable) -> RawTable:
             break
         text = " ".join(cell for cell in raw.cells.row(first) if cell)
         notes.append(
-            f"Skipped {counted(height - first, 'row')} of totals or notes below the data, "
+            f"Skipped {count(height - first, 'row')} of totals or notes below the data, "
             f"from {raw.unit} {raw.lines[first]}: {shortened(text)}."
         )
         height = first

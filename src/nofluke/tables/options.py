@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self
 
 from nofluke.errors import InputError
@@ -59,14 +59,6 @@ class Limits:
             f"A cell on {place} is longer than {self.cell_length:,} characters. Look for a quote "
             "that is never closed or, if the cell is right, raise --max-cell-length."
         )
-
-
-def checked_header_row(header_row: object) -> int | None:
-    if header_row is None:
-        return None
-    if not isinstance(header_row, Integral) or int(header_row) < 1:
-        raise InputError(f"--header-row counts from 1; got {header_row!r}.")
-    return int(header_row)
 
 
 def separator_named(separator: str | None) -> str | None:

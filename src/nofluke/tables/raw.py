@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from nofluke.errors import InputError, listing
+from nofluke.report.cells import count
 from nofluke.tables.options import Limits
 
 # Besides spaces: what fixed-width exports, web pages and DOS leave around a value.
@@ -29,11 +30,6 @@ class RawTable:
     unit: str = "line"
     separator: str | None = None
     notes: tuple[str, ...] = ()
-
-
-def counted(number: int, noun: str) -> str:
-    """Such as '1 row' or '1,200 rows'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def shortened(text: str, most: int = 40) -> str:
@@ -73,7 +69,7 @@ def build_raw_table(
         filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         # Empty rows after the last value are only the file's margin.
         if empty := filled.arg_true()[-1] + 1 - int(filled.sum()):
-            notes.append(f"Skipped {counted(empty, 'empty row')}.")
+            notes.append(f"Skipped {count(empty, 'empty row')}.")
         cells, lines = cells.filter(filled), lines.filter(filled)
     if (repeats := _header_repeats(names, cells)) is not None:
         notes.append(

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nofluke.errors import InputError, NoflukeWarning
+from nofluke.errors import InputError, NoflukeWarning, require_count
 from nofluke.tables.dates import check_date_format
 from nofluke.tables.delimited import read_delimited
 from nofluke.tables.encoding import decode
@@ -13,7 +13,6 @@ from nofluke.tables.options import (
     MAX_COLUMNS,
     MAX_MEGABYTES,
     Limits,
-    checked_header_row,
     decimal_named,
     separator_named,
 )
@@ -90,7 +89,7 @@ def read_table(
     limits = Limits.checked(max_megabytes, max_columns, max_cell_length)
     separator, decimal = separator_named(separator), decimal_named(decimal)
     check_date_format(date_format)
-    header_row = checked_header_row(header_row)
+    header_row = None if header_row is None else require_count("--header-row", header_row)
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
     marks = [missing] if isinstance(missing, str) else [str(mark) for mark in missing]
 

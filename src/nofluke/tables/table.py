@@ -1,9 +1,9 @@
 """A table that was read, whose columns get their types when they are first used."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 
 import polars as pl
 
@@ -51,8 +51,9 @@ class Table:
     ) -> None:
         self._raw = raw
         self._columns = {column.name: column for column in raw.cells}
-        self._decimals = DecimalHints(decimal, raw.separator, lambda: self._decimal_mark)
-        self._dates = DateHints(date_format, lambda: self._date_order)
+        agreed = cache(self._agreed)
+        self._decimals = DecimalHints(decimal, raw.separator, lambda: agreed(decimal_mark_shown))
+        self._dates = DateHints(date_format, lambda: agreed(order_shown))
         self._missing = tuple(mark.strip().lower() for mark in missing)
         numbers = pl.Series(self._missing, dtype=pl.String).cast(pl.Float64, strict=False)
         self._missing_numbers: list[float] = numbers.drop_nulls().to_list()
@@ -206,16 +207,9 @@ class Table:
             raise infinite_values(self._cells(values.name), values.is_infinite())
         return TypedColumn(values)
 
-    def _text_columns(self) -> list[pl.Series]:
+    def _agreed(self, shown_by: Callable[[pl.Series], str | None]) -> str | None:
+        """The one convention that the columns of text show, if they show any and agree."""
         text = [column for column in self._columns.values() if column.dtype == pl.String]
-        return [c for c in text if c.name not in self._categorical][:_EVIDENCE_COLUMNS]
-
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        marks = set(map(decimal_mark_shown, self._text_columns())) - {None}
-        return marks.pop() if len(marks) == 1 else None
-
-    @cached_property
-    def _date_order(self) -> str | None:
-        orders = set(map(order_shown, self._text_columns())) - {None}
-        return orders.pop() if len(orders) == 1 else None
+        evidence = [c for c in text if c.name not in self._categorical][:_EVIDENCE_COLUMNS]
+        shown = set(map(shown_by, evidence)) - {None}
+        return shown.pop() if len(shown) == 1 else None
