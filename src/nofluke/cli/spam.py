@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
@@ -59,9 +59,10 @@ class FeatureFlags:
     stem: bool = False
     without: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
 
-    @property
-    def dropped(self) -> list[str]:
-        return [name.strip() for names in self.without for name in names.split(",")]
+    def arguments(self) -> dict[str, Any]:
+        """The same choices as the library takes them."""
+        without = [name.strip() for names in self.without for name in names.split(",")]
+        return {**vars(self), "without": without}
 
 
 _Threshold, _Features = ThresholdFlags(), FeatureFlags()
@@ -101,11 +102,8 @@ def train(
         ham,
         spam,
         model,
-        max_fpr=goal.max_fpr,
-        scoring=goal.scoring,
-        vocabulary=features.vocabulary,
-        stem=features.stem,
-        without=features.dropped,
+        **vars(goal),
+        **features.arguments(),
         forget=forget,
         random_state=seed,
         n_jobs=jobs,
@@ -136,9 +134,7 @@ def learn(
 
     _check_report_path(output, model, mail.paths)
     ham, spam, notes = mail.load(reading) if mail != _Mail else ((), (), ())
-    result = analysis.learn(
-        model, ham=ham, spam=spam, max_fpr=goal.max_fpr, scoring=goal.scoring, n_jobs=jobs
-    )
+    result = analysis.learn(model, ham=ham, spam=spam, **vars(goal), n_jobs=jobs)
     output.show(result, notes)
 
 
@@ -287,11 +283,8 @@ def study(
     result = analysis.study(
         ham,
         spam,
-        max_fpr=goal.max_fpr,
-        scoring=goal.scoring,
-        vocabulary=features.vocabulary,
-        stem=features.stem,
-        without=features.dropped,
+        **vars(goal),
+        **features.arguments(),
         kinds=kinds,
         margin=margin,
         **running.arguments(),

@@ -56,10 +56,6 @@ class Manifest(TypedDict):
     files: dict[str, str]
 
 
-class NewerModelError(InputError):
-    """The folder is sound, so nothing may overwrite it."""
-
-
 def checksum(data: bytes) -> str:
     return f"{zlib.crc32(data):08x}"
 
@@ -87,7 +83,7 @@ def read_manifest(folder: Location) -> Manifest:
     manifest = cast(Manifest, stored)
     try:
         if manifest["format"] > FORMAT or manifest["features"]["version"] > max(VERSIONS):
-            raise NewerModelError(
+            raise InputError(
                 f"The spam model in {folder} has a newer format than this nofluke reads. "
                 "It was left untouched. Upgrade nofluke, or train a model in another folder."
             )

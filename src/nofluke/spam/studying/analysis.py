@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nofluke.comparison.ablation.analysis import ablate
 from nofluke.diagnosis.curves.learning import learning_curve
@@ -13,7 +12,7 @@ from nofluke.diagnosis.curves.result import LearningCurves
 from nofluke.diagnosis.mistakes.analysis import find_mistakes
 from nofluke.diagnosis.mistakes.result import Tally
 from nofluke.diagnosis.mistakes.tallying import tally_mistakes
-from nofluke.errors import NoflukeWarning
+from nofluke.errors import NoflukeWarning, require_count
 from nofluke.experiment.experiment import Experiment
 from nofluke.fitting.execution import Execution, StorePath
 from nofluke.inference.verdicts import Rules
@@ -26,8 +25,7 @@ from nofluke.spam.studying.tags import KindRules, Kinds
 from nofluke.spam.studying.trials import LATER, RANDOM, Trial, held_out, run_trial
 from nofluke.spam.studying.variants import variants_of
 from nofluke.spam.training import calibration
-from nofluke.spam.training.calibration import Rates, choose_threshold
-from nofluke.spam.training.estimators import checked_vocabulary
+from nofluke.spam.training.calibration import choose_threshold, share
 from nofluke.spam.training.sources import Sources
 from nofluke.stats.arrays import Bools
 
@@ -81,12 +79,12 @@ def study(
     ('random', 1.0)
     """
     features, goal = choose_features(without, stem), calibration.choose_goal(max_fpr, scoring)
-    vocabulary = checked_vocabulary(vocabulary)
+    vocabulary = require_count("vocabulary", vocabulary)
     random_state = calibration.checked_seed(random_state)
     Rules(margin=margin)
     corpus = Corpus.read(ham, spam, KindRules(kinds), n_jobs)
     calibration.require_enough(corpus.spam, _FEWEST_OF_A_KIND, corpus.mail.warnings)
-    model, X, y = corpus.model(features, vocabulary), corpus.X, _labels(corpus.spam)
+    model, X, y = corpus.model(features, vocabulary), corpus.X, np.where(corpus.spam, "spam", "ham")
     execution = Execution(n_jobs=n_jobs, store=store, scheduler=scheduler, progress=progress)
     experiment = Experiment.of(
         {"filter": model}, X, y, pos_label="spam", random_state=random_state, execution=execution
@@ -99,8 +97,7 @@ def study(
     test = main._held_out
     variants = tuple(variants_of(corpus, features, vocabulary))
     shared = {**vars(execution), "pos_label": "spam", "random_state": random_state}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NoflukeWarning)
+    with warnings.catch_warnings(action="ignore", category=NoflukeWarning):
         ablation = ablate(
             model,
             X[~test],
@@ -148,20 +145,16 @@ def study(
     )._warn()
 
 
-def _labels(spam: Bools) -> NDArray[np.str_]:
-    return np.where(spam, "spam", "ham")
-
-
 def _trade_off(spam: Bools, trial: Trial, max_fpr: float | None) -> TradeOff:
     test, scores = trial._held_out, trial._scores
     threshold = choose_threshold(spam[~test], scores[~test], max_fpr, seed=0).threshold
-    rates = Rates.of(spam[test], scores[test] >= threshold)
+    actual, flagged = spam[test], scores[test] >= threshold
     return TradeOff(
         max_fpr=max_fpr,
         threshold=threshold,
-        false_positive_rate=rates.false_positive_rate.value,
-        recall=rates.recall.value,
-        precision=rates.precision.value,
+        false_positive_rate=share(flagged[~actual]).value,
+        recall=share(flagged[actual]).value,
+        precision=share(actual[flagged]).value,
     )
 
 

@@ -1,7 +1,6 @@
 """A study's conclusions in sentences."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
@@ -108,5 +107,4 @@ def facts(
 
 
 def _day(seconds: float) -> str:
-    since = timedelta(seconds=min(seconds, 2.5e11))
-    return (datetime(1970, 1, 1, tzinfo=UTC) + since).date().isoformat()
+    return str(np.datetime64(int(min(seconds, 2.5e11)), "s").astype("M8[D]"))

@@ -23,7 +23,6 @@ _CUES = {
     "punctuation": """!!! $$ shout! capitals>=20% exclamations>=10 subject-capitals subject-gap""",
 }
 _CUE_OF = {f"{cue}:{name}": cue for cue, names in _CUES.items() for name in names.split()}
-CUES = tuple(_CUES)
 
 
 def cues_of(tokens: set[str]) -> frozenset[str]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sklearn.model_selection import cross_val_predict
 
 from nofluke import __version__
-from nofluke.errors import InputError
+from nofluke.errors import InputError, require_count
 from nofluke.report.cells import count
 from nofluke.spam.runtime.drift import BORDER
 from nofluke.spam.runtime.features import Features, choose_features
@@ -24,7 +25,7 @@ from nofluke.spam.runtime.model import SpamFilter
 from nofluke.spam.settings import VOCABULARY
 from nofluke.spam.training import calibration, saving, view
 from nofluke.spam.training.calibration import choose_goal, require_enough
-from nofluke.spam.training.estimators import are_words, checked_vocabulary, classifier, to_weights
+from nofluke.spam.training.estimators import are_words, classifier, to_weights
 from nofluke.spam.training.memory import Memory
 from nofluke.spam.training.result import Training
 from nofluke.spam.training.sentences import expectation
@@ -86,7 +87,7 @@ def train(
     """
     folder, features = Path(model).expanduser(), choose_features(without, stem)
     settings = StoredTraining(
-        vocabulary=checked_vocabulary(vocabulary),
+        vocabulary=require_count("vocabulary", vocabulary),
         max_fpr=choose_goal(max_fpr, scoring),
         seed=calibration.checked_seed(random_state),
     )
@@ -198,7 +199,10 @@ def _fit_and_save(
     folder: Path, memory: Memory, features: Features, settings: StoredTraining
 ) -> Training:
     model = classifier(are_words(memory.tokens), settings["vocabulary"])
-    scores = calibration.out_of_fold(model, memory.presence, memory.spam, settings["seed"])
+    folds = calibration.folds(memory.spam, settings["seed"])
+    scores = cross_val_predict(
+        model, memory.presence, memory.spam, cv=folds, method="decision_function"
+    )
     typical = _typical(memory)
     spam, scores = memory.spam[typical], scores[typical]
     choice, threshold, notes = calibration.choose_threshold(

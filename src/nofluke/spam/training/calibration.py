@@ -3,14 +3,10 @@
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 
 from nofluke.core.estimate import Estimate
 from nofluke.diagnosis.thresholds.analysis import tune_threshold
@@ -26,29 +22,11 @@ from nofluke.stats.proportions import wilson
 FOLDS = 5
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rates:
-    """How a threshold does on some mail. Spam is the positive class."""
-
-    false_positive_rate: Estimate
-    recall: Estimate
-    precision: Estimate
-    f1: float
-
-    @classmethod
-    def of(cls, spam: Bools, flagged: Bools) -> "Rates":
-        caught, both = int((spam & flagged).sum()), int(spam.sum() + flagged.sum())
-        return cls(
-            false_positive_rate=share(flagged[~spam]),
-            recall=share(flagged[spam]),
-            precision=share(spam[flagged]),
-            f1=2 * caught / both if both else math.nan,
-        )
-
-
-def share(hits: Bools) -> Estimate:
+def share(hits: Bools, size: float | None = None) -> Estimate:
+    """The share of hits, with Wilson's interval. `size` is their effective count, if clustered."""
     value = float(hits.mean()) if len(hits) else math.nan
-    return Estimate(value, wilson(int(hits.sum()), len(hits)))
+    size = len(hits) if size is None else size
+    return Estimate(value, wilson(value * size, size))
 
 
 def choose_goal(
@@ -91,13 +69,6 @@ def folds(spam: Bools, seed: int) -> list[tuple[Ints, Ints]]:
     return fold_pairs(assign_folds(spam, None, FOLDS, generator(seed)), FOLDS)
 
 
-def out_of_fold(model: Pipeline, X: sparse.csr_matrix, spam: Bools, seed: int) -> Floats:
-    scores = np.empty(len(spam))
-    for train, test in folds(spam, seed):
-        scores[test] = clone(model).fit(X[train], spam[train]).decision_function(X[test])
-    return scores
-
-
 class ChosenThreshold(NamedTuple):
     """`threshold` is that of `choice`, made finite so that it can be stored."""
 
@@ -110,8 +81,7 @@ def choose_threshold(
     spam: Bools, scores: Floats, max_fpr: float | None, seed: int
 ) -> ChosenThreshold:
     """The threshold for a false positive rate of `max_fpr`, or with None for the best F1."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NoflukeWarning)
+    with warnings.catch_warnings(action="ignore", category=NoflukeWarning):
         choice = tune_threshold(
             np.where(spam, "spam", "ham"),
             scores,

@@ -1,7 +1,6 @@
 """The classifier, on a matrix with a row a message and a 1 for each token that it has."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -18,12 +17,6 @@ from nofluke.stats.arrays import Bools, Floats
 
 _FEWEST_MESSAGES = 2
 _SVM_C = 5.0
-
-
-def checked_vocabulary(size: int) -> int:
-    if not isinstance(size, Integral) or size < 1:
-        raise InputError(f"The vocabulary must be a number of words, such as 20000; got {size!r}.")
-    return int(size)
 
 
 def presence(messages: Iterable[Iterable[str]], columns: Mapping[str, int]) -> sparse.csr_matrix:

@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -40,19 +39,13 @@ def existing_model(folder: Path) -> Manifest | None:
     return None
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> AbstractContextManager[object]:
     """Wait for other writers. The system frees the lock of one that is killed."""
-    lock = FileLock(folder / _LOCK)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        return FileLock(folder / _LOCK).acquire()
     except OSError as error:
         raise _cannot_write(folder, error) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def read_memory(folder: Path) -> tuple[Manifest, Memory]:

@@ -10,18 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from nofluke.errors import InputError
+from nofluke.errors import InputError, require_count
 from nofluke.spam.runtime.features import choose_features
 from nofluke.spam.runtime.mail.message import parse_message
 from nofluke.spam.settings import VOCABULARY
-from nofluke.spam.training.estimators import (
-    TokenWeigher,
-    are_words,
-    checked_vocabulary,
-    presence,
-    tabulate,
-    weighted,
-)
+from nofluke.spam.training.estimators import TokenWeigher, are_words, presence, tabulate, weighted
 
 
 class MailVectorizer(TransformerMixin, BaseEstimator):
@@ -74,7 +67,7 @@ class MailVectorizer(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Iterable[bytes | str], y: object = None) -> sparse.csr_matrix:
         """Fit and transform, reading each message once."""
-        vocabulary = checked_vocabulary(self.vocabulary)
+        vocabulary = require_count("vocabulary", self.vocabulary)
         self._features = choose_features(self.without, self.stem)
         tokens, found = tabulate(self._tokens(X))
         weigher = TokenWeigher(are_words(tokens), vocabulary).fit(found, y)
