@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy import integrate, special, stats
+from scipy import integrate, special
 
 from nofluke.stats.arrays import Floats
 from nofluke.stats.group_tests import (
@@ -68,7 +68,12 @@ def _shape_table() -> tuple[Floats, Floats]:
 
 def _l_skewness(values: Floats) -> float:
     """Unlike the usual skewness, it is nearly unbiased in a small sample."""
-    return float(stats.lmoment(values - values.mean(), order=3)) if len(values) > 2 else 0.0
+    if len(values) < 3:
+        return 0.0
+    rising, below = np.sort(values - values.mean()), np.arange(len(values))
+    one = below / (len(values) - 1)
+    two = one * (below - 1) / (len(values) - 2)
+    return float((6 * two - 6 * one + 1) @ rising / ((2 * one - 1) @ rising))
 
 
 def _lognormal_shapes(groups: Sequence[Floats]) -> Floats:
