@@ -69,7 +69,7 @@ def score_columns(X: Matrix, y: Array, kinds: tuple[str, ...], test: str) -> Col
 
     if len(numeric):
         numbers = X if frame is None else frame[:, numeric].select(pl.all().to_physical())
-        scan(as_matrix(numbers), target, use)  # type: ignore[misc]
+        scan(as_matrix(numbers), target, use)  # type: ignore[type-var, arg-type]
     if frame is not None:
         for j in np.flatnonzero(kind == "category").tolist():
             tests[:, j] = _category_f(frame.to_series(j), target)

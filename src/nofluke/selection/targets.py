@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 Summary = TypeVar("Summary", Moments, CoMoments)
+_Summary_co = TypeVar("_Summary_co", Moments, CoMoments, covariant=True)
 
 _MANY_CLASSES = 20
 _SINGLETON_SHARE = 0.25
@@ -29,7 +30,7 @@ _CONTINUOUS = (
 )
 
 
-class ScoringTarget(Protocol[Summary]):
+class ScoringTarget(Protocol[_Summary_co]):
     """A target that computes the moments of a block of X against itself.
 
     With `compiled`, the numba kernels read the block in place; without it, NumPy does the sums.
@@ -38,9 +39,9 @@ class ScoringTarget(Protocol[Summary]):
     @property
     def sums_per_column(self) -> int: ...
 
-    def dense(self, X: Array, rows: slice, columns: slice, compiled: bool) -> Summary: ...
+    def dense(self, X: Array, rows: slice, columns: slice, compiled: bool) -> _Summary_co: ...
 
-    def sparse(self, X: Sparse, rows: slice, columns: slice, compiled: bool) -> Summary: ...
+    def sparse(self, X: Sparse, rows: slice, columns: slice, compiled: bool) -> _Summary_co: ...
 
     def within(self, rows: slice) -> Self:
         """The target of some rows only."""
