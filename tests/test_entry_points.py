@@ -7,10 +7,12 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.ensemble import StackingClassifier
 from sklearn.feature_selection import RFECV, SequentialFeatureSelector
-from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.linear_model import Ridge, RidgeClassifier, RidgeCV
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -175,6 +177,67 @@ def test_groups_reach_inner_folds(analyse, model):
     assert np.isfinite(scores(analyse(model, groups=GROUPS, cv=2))).all()
 
 
+def thresholded(**options):
+    return nofluke.ThresholdClassifier(GaussianNB(), **options)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        StackingClassifier([("tuned", thresholded(cv=2))], cv=2),
+        StackingClassifier([("fixed", thresholded(threshold=0.4))], cv=2),
+        thresholded(cv=StratifiedKFold(2, shuffle=True, random_state=0)),
+        GridSearchCV(thresholded(cv=2), {"beta": [1]}, cv=INNER),
+        GridSearchCV(thresholded(cv=INNER), {"beta": [1]}, cv=INNER),
+        nofluke.ThresholdClassifier(RFECV(RidgeClassifier(), cv=INNER), threshold=0.0),
+    ],
+)
+def test_a_threshold_takes_groups_only_where_it_can_use_them(model):
+    models = {"a": model, "b": GaussianNB()}
+    assert not nofluke.compare(models, X, Y > 0, groups=GROUPS, cv=2, repeats=1, n_jobs=1).failures
+
+
+class Stranger(GaussianNB):
+    """Fails when it is asked about a group, in the first column, that it was trained on."""
+
+    def fit(self, X, y):
+        self.seen_ = X[:, 0]
+        return super().fit(X, y)
+
+    def predict_proba(self, X):
+        assert not np.isin(X[:, 0], self.seen_).any()
+        return super().predict_proba(X)
+
+
+def test_a_threshold_is_tuned_on_whole_groups():
+    models = {"a": nofluke.ThresholdClassifier(Stranger(), cv=2), "b": GaussianNB()}
+    options = {"groups": GROUPS, "cv": 2, "repeats": 1, "n_jobs": 1}
+    assert not nofluke.compare(models, np.c_[GROUPS, X], Y > 0, **options).failures
+    with pytest.raises(InputError, match="AssertionError"):
+        models["a"].fit(np.c_[GROUPS, X], Y > 0)
+
+
+def test_group_ids_may_mix_numbers_and_words(analyse):
+    mixed = np.array([f"A{g:02}" if g >= 10 else g for g in GROUPS.tolist()], dtype=object)
+    assert scores(analyse(groups=mixed)) == scores(analyse(groups=GROUPS))
+
+
+class Positional(Ridge):
+    def fit(self, X, y):
+        return super().fit(np.asarray(X), y)
+
+    def predict(self, X):
+        return super().predict(np.asarray(X))
+
+
+def test_pandas_columns_may_share_a_name(tmp_path):
+    frame, models = pd.DataFrame(X, columns=list("aab")), {"a": Positional(), "b": Positional(99)}
+    found, plain = (
+        nofluke.compare(models, data, Y, n_jobs=1, store=tmp_path) for data in (frame, X)
+    )
+    assert scores(found) == pytest.approx(scores(plain))
+
+
 def test_groups_reach_the_fit_for_a_test_set():
     held_out = {"X_test": X[:30] + 0.1, "y_test": Y[:30], "cv": 2, "repeats": 1, "n_jobs": 1}
     result = nofluke.ablate(SEARCH, X, Y, without=[1], groups=GROUPS, **held_out)
@@ -280,3 +343,19 @@ def test_given_predictions_are_read_alike(call):
         call(y, chance[1:])
     with pytest.raises(InputError, match="infinite"):
         call(y, np.r_[np.inf, chance[1:]])
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_slices_and_thresholds_read_frames_and_groups_like_the_rest(library):
+    frame = library.DataFrame(dict(zip(["x0", "x1", "x2"], X.T, strict=True)))
+    calls = [
+        lambda X, y, **o: nofluke.find_slices(X, y, **o).to_dict(),
+        lambda X, y, **o: thresholded(cv=np.int64(3)).fit(X, y, **o).threshold_,
+    ]
+    y = (Y > 0).astype(int)
+    for call in calls:
+        assert call(frame, library.Series(y), groups=library.Series(GROUPS)) == call(
+            X, y, groups=GROUPS
+        )
+        with pytest.raises(InputError, match="groups has 119"):
+            call(X, y, groups=GROUPS[1:])

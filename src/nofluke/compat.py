@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import get_scorer, get_scorer_names
 from sklearn.model_selection import KFold, train_test_split
-from sklearn.utils import _safe_indexing, indexable
 
 from nofluke.core.columns import as_column, require_length
+from nofluke.core.containers import as_indexable, count_rows, take_rows
 from nofluke.errors import InputError, NoflukeWarning, require_choice, require_count
 from nofluke.fitting.models import wants_classes
 from nofluke.fitting.store.fingerprint import fingerprint
@@ -282,12 +282,13 @@ def _differences(
     first: object, second: object, X: object, y: object, scoring: _Scoring, splits: _Splits
 ) -> Floats:
     scorer = _scorer(scoring, first)
-    X, y = indexable(X, y)
+    X, y = as_indexable(X), as_indexable(y)
+    require_length("y", count_rows(y), "X", count_rows(X))
 
     def score(model: object, train: Ints, test: Ints) -> float:
         fresh = clone(model, safe=False)
-        fresh.fit(_safe_indexing(X, train), _safe_indexing(y, train))
-        return float(scorer(fresh, _safe_indexing(X, test), _safe_indexing(y, test)))
+        fresh.fit(take_rows(X, train), take_rows(y, train))
+        return float(scorer(fresh, take_rows(X, test), take_rows(y, test)))
 
     # Two copies of an unseeded model would differ by chance alone, so one fit serves for both.
     prints = [fingerprint(clone(model, safe=False)) for model in (first, second)]

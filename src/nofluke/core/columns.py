@@ -32,8 +32,11 @@ def missing(column: NDArray[Any]) -> Bools:
         return np.asarray(np.isnan(column))
     if column.dtype.kind != "O":
         return np.zeros(len(column), dtype=bool)
-    absent = (v is None or type(v).__name__ == "NAType" or v != v for v in column.tolist())
-    return np.fromiter(absent, dtype=bool, count=len(column))
+    return np.fromiter(map(is_missing, column.tolist()), dtype=bool, count=len(column))
+
+
+def is_missing(value: object) -> bool:
+    return value is None or type(value).__name__ == "NAType" or value != value
 
 
 def require_length(name: str, length: int, reference: str, rows: int) -> None:

@@ -1,30 +1,32 @@
 """Index a user's X without changing its kind: an array, a sparse matrix, a frame or a list."""
 
 import copy
+from collections.abc import Mapping
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals.exceptions import DuplicateError
+from narwhals.dependencies import (
+    get_pandas,
+    get_polars,
+    is_pandas_like_dataframe,
+    is_pandas_like_series,
+    is_polars_dataframe,
+    is_polars_series,
+)
 from scipy import sparse
 
 from nofluke.errors import InputError
 from nofluke.stats.arrays import Ints
 
 
-def as_narwhals(X: Any) -> Any:
-    """A pandas or polars frame or series behind one interface, and None for anything else."""
-    try:
-        wrapped = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
-    except DuplicateError:
-        raise InputError("Some columns have the same name. Rename them.") from None
-    return None if wrapped is X else wrapped
+def _is_pandas(X: object) -> bool:
+    """Only its type is asked: narwhals' own frame refuses repeated names, which pandas allows."""
+    return is_pandas_like_dataframe(X) or is_pandas_like_series(X)
 
 
-def pandas_index(values: object) -> Any:
+def pandas_index(values: Any) -> Any:
     """None for a container with no index."""
-    frame = as_narwhals(values)
-    return None if frame is None else nw.maybe_get_index(frame)
+    return values.index if _is_pandas(values) else None
 
 
 def as_indexable(X: Any) -> Any:
@@ -49,8 +51,8 @@ def count_rows(X: Any) -> int:
 
 def take_rows(X: Any, rows: Ints) -> Any:
     """A copy of these rows."""
-    if (frame := as_narwhals(X)) is not None:
-        return frame[rows].to_native()
+    if _is_pandas(X):
+        return X.take(rows)
     if not isinstance(X, list):
         return X[rows]
     taken = [X[row] for row in rows.tolist()]
@@ -58,21 +60,36 @@ def take_rows(X: Any, rows: Ints) -> Any:
 
 
 def take_columns(X: Any, columns: Ints) -> Any:
-    frame = as_narwhals(X)
-    return X[:, columns] if frame is None else frame[:, columns.tolist()].to_native()
+    return X.take(columns, axis=1) if _is_pandas(X) else X[:, columns]
+
+
+def columns_of(table: Any) -> list[Any]:
+    """Each column of a frame or a 2-D array, as a series or an array."""
+    if _is_pandas(table):
+        return [column for _, column in table.items()]
+    return list(table.T if isinstance(table, np.ndarray) else table)
+
+
+def fill_columns(table: Any, values: Mapping[int, object]) -> Any:
+    """A copy in which each of these columns holds one value, and keeps its type."""
+    if is_polars_dataframe(table):
+        names, types, pl = table.columns, table.dtypes, get_polars()
+        return table.with_columns(pl.lit(v, types[j]).alias(names[j]) for j, v in values.items())
+    table = table.copy()
+    for j, value in values.items():
+        (table.iloc if _is_pandas(table) else table)[:, j] = value
+    return table
 
 
 def stack_rows(X: Any, more: Any) -> Any:
     """The rows of X, and then those of `more`."""
     if sparse.issparse(X):
         return sparse.vstack([X, more], format="csr")
-    if (frame := as_narwhals(X)) is None:
-        return [*X, *more] if isinstance(X, list) else np.concatenate([X, more])
-    is_table = isinstance(frame, nw.DataFrame)
-    if is_table and list(X.columns) != list(more.columns):
+    if hasattr(X, "columns") and list(X.columns) != list(more.columns):
         raise ValueError("their columns differ")
-    # narwhals' own concat refuses a column of integers in one part and fractions in the other.
-    library = nw.get_native_namespace(frame)
-    if frame.implementation.is_polars():
-        return library.concat([X, more], how="vertical_relaxed" if is_table else "vertical")
-    return library.concat([X, more], ignore_index=True)
+    if _is_pandas(X):
+        return get_pandas().concat([X, more], ignore_index=True)
+    if is_polars_dataframe(X) or is_polars_series(X):
+        how = "vertical_relaxed" if is_polars_dataframe(X) else "vertical"
+        return get_polars().concat([X, more], how=how)
+    return [*X, *more] if isinstance(X, list) else np.concatenate([X, more])

@@ -32,8 +32,8 @@ class Dependence:
         if gap and time is None:
             raise InputError("gap applies only to rows in time order. Pass time too.")
         return cls(
-            None if groups is None else _codes(_complete(groups, "groups", rows), "groups"),
-            None if time is None else _codes(_dates(_complete(time, "time", rows)), "time"),
+            None if groups is None else _group_codes(_complete(groups, "groups", rows)),
+            None if time is None else _time_ranks(_dates(_complete(time, "time", rows))),
             gap,
         )
 
@@ -63,11 +63,19 @@ def _complete(values: object, name: str, rows: int) -> NDArray[Any]:
     return column
 
 
-def _codes(column: NDArray[Any], name: str) -> Ints:
+def _group_codes(groups: NDArray[Any]) -> Ints:
     try:
-        return np.unique(column, return_inverse=True)[1]
+        return np.unique(groups, return_inverse=True)[1]
     except TypeError:
-        raise InputError(f"{name} mixes types that cannot be ordered. Use one type.") from None
+        # Ids such as 7 and 'A7' cannot be sorted together, but groups need no order.
+        return _group_codes(groups.astype(str))
+
+
+def _time_ranks(time: NDArray[Any]) -> Ints:
+    try:
+        return np.unique(time, return_inverse=True)[1]
+    except TypeError:
+        raise InputError("time mixes types that cannot be ordered. Use one type.") from None
 
 
 def _dates(time: NDArray[Any]) -> NDArray[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nofluke.core.columns import as_column
+from nofluke.core.columns import as_column, finite_numbers
 from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction
 from nofluke.core.rows import Rows, misaligned, read_rows
@@ -43,6 +43,7 @@ def read_predictions(
     *,
     scores_in: str | None = None,
     classify: bool | None = None,
+    prefer_classes: bool = False,
     pos_label: object = None,
     groups: object = None,
     time: object = None,
@@ -52,7 +53,8 @@ def read_predictions(
     """Read each output as labels, amounts, one score a row, or one score a class.
 
     The values tell which, unless the outputs are one model's and `scores_in` names its scores.
-    The target and the outputs tell the task, unless `classify` settles it.
+    The target and the outputs tell the task, unless `classify` settles it. Whole numbers that
+    repeat only a few times each could be either: they are amounts, unless `prefer_classes`.
     """
     arrays = {name: _as_array(values, name) for name, values in outputs.items()}
     notices = list(misaligned({"y": y, **outputs}))
@@ -61,7 +63,7 @@ def read_predictions(
         arrays.update({name: _typed(array[kept], name) for name, array in arrays.items()})
         target = describe_target(labels, classify=classify, pos_label=pos_label)
         if classify is None and target.task != "binary" and target.labels.dtype.kind in "iuf":
-            return _classes_or_amounts(target, arrays, notices)
+            return _classes_or_amounts(target, arrays, prefer_classes, notices)
         return target
 
     rows = read_rows(y, describe, outputs=arrays, groups=groups, time=time, gap=gap, fewest=fewest)
@@ -79,10 +81,9 @@ def read_predictions(
     labels = {n: _label_codes(target, a, n, classes) for n, a in arrays.items() if n not in scores}
     scored = None
     if columns := {name: array for name, array in scores.items() if array.ndim == 1}:
-        # A model's own labels show what its scores mean, however poor the model is.
-        guide = next((own for own in labels.values() if scores_in and np.ptp(own)), target.values)
+        own_labels = next(iter(labels.values()), None) if scores_in else None
         scored, more = scored_class(
-            target, columns, guide == 1, positive_given=pos_label is not None
+            target, columns, own_labels, positive_given=pos_label is not None
         )
         notices += more
     if unseen := classes[len(target.classes) :]:
@@ -123,19 +124,18 @@ def _is_whole(values: NDArray[Any]) -> bool:
     return values.dtype.kind != "f" or bool((values == np.round(values)).all())
 
 
-def _classes_or_amounts(target: Target, outputs: _Outputs, notices: list[Notice]) -> Target:
+def _classes_or_amounts(
+    target: Target, outputs: _Outputs, prefer_classes: bool, notices: list[Notice]
+) -> Target:
     """Numbers may be either, and what the models predict tells which."""
     truth, columns = target.labels, [output for output in outputs.values() if output.ndim == 1]
     classify = _is_whole(truth) and all(map(_is_whole, columns))
     if classify and target.is_regression and len(columns) == len(outputs):
         distinct = np.unique(truth)
-        predicted = np.array([_amounts(output, name) for name, output in outputs.items()])
-        errors = np.abs(predicted - truth)
-        repeated = len(distinct) <= len(truth) / 10 and np.isin(predicted, distinct).all()
-        # A rounded amount is more often off by one than exactly right. A class is not.
-        exact = np.count_nonzero(errors == 0) > np.count_nonzero(errors == 1)
+        known = all(np.isin(_amounts(a, name), distinct).all() for name, a in outputs.items())
+        common = known and len(distinct) <= len(truth) / 10
         few = len(distinct) <= max(len(truth) / 3, _MOST_PLAIN_CLASSES)
-        classify = bool(repeated or (few and exact))
+        classify = common or (few and prefer_classes)
         taken, other = ("classes", "r2") if classify else ("amounts", "accuracy")
         sentence = (
             f"Took the target's {len(distinct):,} whole numbers for {taken}. If that is wrong, "
@@ -146,9 +146,9 @@ def _classes_or_amounts(target: Target, outputs: _Outputs, notices: list[Notice]
 
 
 def _amounts(output: NDArray[Any], name: str) -> Floats:
-    if output.ndim != 1 or output.dtype.kind not in "iufb":
+    if output.ndim != 1 or output.dtype.kind in "mM":
         raise InputError(f"The target is an amount, so {name!r} must hold one number a row.")
-    return output.astype(float)
+    return finite_numbers(output, repr(name))
 
 
 def _are_scores(output: NDArray[Any], target: Target) -> bool:
@@ -167,10 +167,7 @@ def _numbers(scores: NDArray[Any], name: str, target: Target) -> Floats:
             f"{name!r} has the shape {scores.shape}, but y has {classes} classes. Give a column "
             "for each class of y, in sorted order."
         )
-    try:
-        return scores.astype(float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name!r} must hold numbers.") from None
+    return finite_numbers(scores, repr(name))
 
 
 def _label_codes(target: Target, output: NDArray[Any], name: str, classes: list[Any]) -> Ints:

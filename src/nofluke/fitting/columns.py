@@ -1,14 +1,14 @@
 """Withhold columns from a model, without shifting the others under it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from nofluke.core.columns import missing
-from nofluke.core.containers import as_narwhals, take_columns, take_rows
+from nofluke.core.columns import is_missing
+from nofluke.core.containers import columns_of, fill_columns, take_columns
 
 # scikit-learn's settings that can refer to columns by name or position.
 _BY_COLUMN = {
@@ -37,7 +37,8 @@ class Withhold(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         self.blank = blank
 
     def fit(self, X: Any, y: object = None) -> Self:
-        self.fillers_ = {j: _first_value(_table(X), j) for j in self.positions if self.blank}
+        columns = columns_of(_table(X)) if self.blank and not sparse.issparse(X) else None
+        self.fillers_ = {j: _first_value(columns[j]) for j in self.positions} if columns else {}
         return self
 
     def transform(self, X: Any) -> Any:
@@ -45,16 +46,7 @@ class Withhold(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # 
         kept = ~np.isin(np.arange(X.shape[1]), self.positions)
         if not self.blank:
             return take_columns(X, np.flatnonzero(kept))
-        if sparse.issparse(X):
-            return X.multiply(kept).tocsr()
-        if (frame := as_narwhals(X)) is not None:
-            first = np.zeros(len(frame), dtype=np.int64)
-            columns = (as_narwhals(filler)[first] for filler in self.fillers_.values())
-            return frame.with_columns(*columns).to_native()
-        X = X.copy()
-        for j, filler in self.fillers_.items():
-            X[:, j] = filler[0]
-        return X
+        return X.multiply(kept).tocsr() if sparse.issparse(X) else fill_columns(X, self.fillers_)
 
 
 def _table(X: Any) -> Any:
@@ -64,10 +56,5 @@ def _table(X: Any) -> Any:
     return np.asarray(X, dtype=object) if cells.dtype.kind in "US" else cells
 
 
-def _first_value(X: Any, j: int) -> Any:
-    """The column's first value that is not missing, as a column of one row, to keep its type."""
-    if sparse.issparse(X):
-        return None
-    frame = as_narwhals(X)
-    column = X[:, j] if frame is None else frame[:, j].to_native()
-    return take_rows(column, np.array([missing(np.asarray(column)).argmin()]))
+def _first_value(column: Iterable[object]) -> object:
+    return next((value for value in column if not is_missing(value)), None)

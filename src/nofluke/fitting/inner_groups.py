@@ -13,7 +13,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from nofluke.fitting.models import Steps, steps_of
-from nofluke.stats.arrays import Ints
+
+
+def is_group_splitter(cv: object) -> bool:
+    return "Group" in type(cv).__name__
 
 
 def takes_groups(step: Any) -> bool:
@@ -32,7 +35,7 @@ def unnested(steps: Steps) -> Steps:
 
 
 @contextlib.contextmanager
-def passing_groups(step: Any, groups: Ints | None) -> Iterator[dict[str, Ints]]:
+def passing_groups(step: Any, groups: object) -> Iterator[dict[str, object]]:
     """Gives the keyword arguments with which to fit `step` inside this context."""
     if groups is None or not takes_groups(step):
         yield {}
@@ -54,7 +57,10 @@ def _routes_groups(step: Any) -> bool:
 
 
 def _keywords(step: Any) -> dict[str, bool]:
-    """Each keyword that leads to a group splitter, and whether that is in a leading step."""
+    """The keywords of `fit` that take groups, such as ``rfecv__groups``.
+
+    Each maps to whether it is for a pipeline's transformer, and not for its last step.
+    """
     if isinstance(step, Pipeline):
         return {
             f"{name}__{keyword}": leading or part is not step[-1]
@@ -62,5 +68,8 @@ def _keywords(step: Any) -> dict[str, bool]:
             for keyword, leading in _keywords(part).items()
         }
     inner = getattr(step, "estimator", None)
-    own = {"groups": False} if "Group" in type(getattr(step, "cv", None)).__name__ else {}
+    grouped = is_group_splitter(getattr(step, "cv", None)) or getattr(
+        step, "_folds_by_group", False
+    )
+    own = {"groups": False} if grouped else {}
     return own | (_keywords(inner) if isinstance(inner, Pipeline) else {})

@@ -62,7 +62,8 @@ def compare_predictions(
         Rows of one group, such as a patient, are not taken to be independent.
     pos_label
         The positive class, and the one that a single column of scores is for. By default the
-        rarer class is positive, and scores are for the last class in sort order.
+        rarer class is positive, and scores are for the last class in sort order unless they
+        clearly rise with the first.
     alpha, margin, correction
         The level of the tests, the largest difference that does not matter, and the correction
         for the number of pairs: 'holm', 'bonferroni', 'bh' or 'none'.
@@ -92,6 +93,7 @@ def compare_predictions(
         y,
         _by_name(predictions),
         classify=scores_classes(scoring),
+        prefer_classes=True,
         pos_label=pos_label,
         groups=groups,
         fewest=_FEWEST_ROWS,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from nofluke.core.given_predictions import GivenPredictions, read_predictions
 from nofluke.core.notice import Notice, sentences
 from nofluke.core.rows import Rows, read_rows
+from nofluke.core.score_column import UNCLEAR
 from nofluke.core.target import describe_target
 from nofluke.diagnosis.thresholds.choice import choose_threshold, require_two_classes
 from nofluke.diagnosis.thresholds.classifier import ThresholdClassifier
@@ -38,8 +39,8 @@ def tune_threshold(
     y : array-like
         The true labels, of two classes.
     scores : array-like
-        Higher for the positive class, from a model that was not trained on these rows. Both
-        columns of ``predict_proba`` are accepted too.
+        One score a row, or both columns of ``predict_proba``, from a model that was not trained
+        on these rows.
     scoring : {"f1", "mcc", "balanced_accuracy", "accuracy"}, optional
         The metric to maximise. With no goal named, it is F1.
     beta : float, optional
@@ -51,8 +52,8 @@ def tune_threshold(
     cautious : bool
         Keep that limit with confidence ``1 - alpha``, not just on these rows.
     pos_label : label, optional
-        The positive class. By default the class that a single column of scores is for, as in
-        `compare_predictions`; with two columns, the rarer one.
+        The positive class. By default the rarer one, unless a single column of scores clearly
+        rises with the other.
     groups, time, gap : optional
         As in `compare`: groups are held out whole, and time runs forward.
     alpha : float
@@ -107,6 +108,8 @@ def _for_the_positive_class(given: GivenPredictions) -> tuple[Rows, Floats]:
         return rows, scores[:, rows.target.positive]
     if scored == rows.target.positive:
         return rows, scores
+    if doubts := [notice for notice in rows.notices if notice.code == UNCLEAR]:
+        return replace(rows, notices=tuple(n for n in rows.notices if n not in doubts)), scores
     own, other = rows.target.label(scored), rows.target.positive_label
     notice = Notice(
         "positive_class",

@@ -1,6 +1,7 @@
 """A scikit-learn classifier that predicts by a threshold."""
 
-from typing import Any, ClassVar, Self
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from nofluke.core.dependence import Dependence
 from nofluke.core.target import describe_target
 from nofluke.diagnosis.thresholds.choice import choose_threshold, require_two_classes
 from nofluke.diagnosis.thresholds.goals import make_goal
@@ -19,7 +19,7 @@ from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.errors import InputError, require_choice, require_share, unknown_name
 from nofluke.experiment.experiment import Experiment
 from nofluke.fitting.execution import Execution
-from nofluke.fitting.inner_groups import passing_groups
+from nofluke.fitting.inner_groups import is_group_splitter, passing_groups, takes_groups
 from nofluke.splitting.choice import CrossValidation
 from nofluke.stats.arrays import Floats
 
@@ -43,7 +43,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     response_method : {"auto", "predict_proba", "decision_function"}
         Where the scores come from. "auto" takes probabilities if the model has them.
     cv : int or splitter
-        The splits that give the out-of-fold scores.
+        The splits that give the out-of-fold scores. A number of folds keeps groups whole, if they
+        are passed to `fit` or the model is a step of one that `compare` fits.
 
     Attributes
     ----------
@@ -64,9 +65,6 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     >>> model.positive_, model.threshold_ < 0.5
     (0, True)
     """
-
-    # In `compare` and in scikit-learn's metadata routing, the groups reach the inner folds.
-    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -109,7 +107,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self._method()
         # Fitting on all the rows comes first, so that the estimator itself refuses a bad X.
         estimator, choice = clone(self.estimator), None
-        with passing_groups(estimator, Dependence.of(len(y), groups, None).groups) as arguments:
+        with passing_groups(estimator, groups) as arguments:
             estimator.fit(X, y, **arguments)
         if self.threshold is None:
             choice = self._tune(X, y, groups, time, target.positive_label)._warn()
@@ -160,6 +158,19 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if hasattr(self.estimator, "set_output"):
             self.estimator.set_output(transform=transform)
         return self
+
+    def get_metadata_routing(self) -> Any:
+        """Inside another estimator, groups are requested only if a splitter cannot do without."""
+        request = super().get_metadata_routing()
+        if request.fit.requests["groups"] is None:
+            needed = is_group_splitter(self.cv) or takes_groups(self.estimator)
+            request.fit.add_request(param="groups", alias=needed)
+        return request
+
+    @property
+    def _folds_by_group(self) -> bool:
+        """Whether its own folds keep groups whole when they are given."""
+        return self.threshold is None and isinstance(self.cv, Integral)
 
     @property
     def _model(self) -> Any:

@@ -63,10 +63,10 @@ class FitCache:
 
 
 def _model_keys(work: Work) -> dict[str, list[str]]:
-    """For each model, the key of what this run records, then those of records that hold more.
+    """For each model, the keys under which a stored fit will do. It is saved under the first.
 
-    A record serves as well if it also has predictions on the training rows, or the probes that
-    only another model of the run needs. No key at all means that a stored fit could be stale.
+    The others are those of fits that hold more than this run needs: predictions on the training
+    rows, or another model's probes. A model with no key is not stored, since it could be stale.
     """
     target = (work.target.labels, work.target.is_regression)
     setting = (_PROCEDURE, core_versions(), work.sklearn_config["transform_output"])

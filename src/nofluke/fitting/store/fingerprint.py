@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from nofluke.core.containers import as_narwhals, pandas_index
+from nofluke.core.containers import columns_of, pandas_index
 from nofluke.fitting.store.versions import is_library, library_version
 
 _PLAIN = {type(None), bool, int, float, complex, bytes, type(...), range, slice}
@@ -211,10 +211,7 @@ class _Walk:
         self.add(type(frame))
         if (index := pandas_index(frame)) is not None:
             self.add(index.to_numpy())
-        columns = [frame]
-        if len(frame.shape) == 2:
-            columns = [column.to_native() for column in as_narwhals(frame).iter_columns()]
-        for column in columns:
+        for column in columns_of(frame) if len(frame.shape) == 2 else [frame]:
             self._write(column.name, repr(column.dtype))
             self.add(np.asarray(getattr(column.dtype, "categories", None)).tolist())
             values = column.to_numpy()
