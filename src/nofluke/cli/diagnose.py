@@ -90,7 +90,7 @@ def diagnose(
     table = reading.read(file)
     data = problem.load(table)
 
-    from nofluke.diagnosis import diagnose as diagnose_model
+    from nofluke.diagnosis.advice.analysis import diagnose as diagnose_model
     from nofluke.report.terminal import print_note
 
     built = data.build_models(models, scoring)

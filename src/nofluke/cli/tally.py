@@ -34,7 +34,7 @@ def tally(
     output.check(file)
     table = reading.read(file)
 
-    from nofluke.diagnosis import tally_mistakes
+    from nofluke.diagnosis.mistakes.tallying import tally_mistakes
 
     columns = table.find_all(tags)
     result = tally_mistakes(table, columns or None, groups=groups, time=time, alpha=alpha)
