@@ -13,6 +13,8 @@ import nofluke
 from nofluke import results
 from nofluke.cli.app import _COMMANDS
 
+RESULTS = [name for name, _ in inspect.getmembers(results, inspect.isclass)]
+
 
 def test_every_public_name_loads_and_is_documented():
     for name in nofluke.__all__:
@@ -40,7 +42,7 @@ def test_importing_and_every_help_page_load_nothing_heavy():
     assert "--target" in done.stdout
 
 
-@pytest.mark.parametrize("name", results.__all__)
+@pytest.mark.parametrize("name", RESULTS)
 def test_a_result_class_lists_its_attributes(name):
     kind = getattr(results, name)
     listed = re.findall(r"(?m)^\w[\w, ]*", inspect.getdoc(kind).partition("Attributes\n")[2])
@@ -50,6 +52,6 @@ def test_a_result_class_lists_its_attributes(name):
 
 def test_every_result_class_can_be_imported_and_no_class_name_stands_twice():
     source = "\n".join(path.read_text() for path in Path(nofluke.__file__).parent.rglob("*.py"))
-    assert {"Result", *re.findall(r"(?m)^class (\w+)\(Result\)", source)} == set(results.__all__)
+    assert {"Result", *re.findall(r"(?m)^class (\w+)\(Result\)", source)} == set(RESULTS)
     times = Counter(re.findall(r"(?m)^class (\w+)", source))
     assert [name for name in times if times[name] > 1] == []
