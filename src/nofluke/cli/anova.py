@@ -1,14 +1,8 @@
 """``nofluke anova``"""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from nofluke.cli.output import Output
-from nofluke.cli.reading import Reading, TableFile
+from nofluke.cli.reading import Names, Reading, TableFile
 from nofluke.errors import InputError, listing
-
-Names = Annotated[tuple[str, ...], Parameter(show_default=False)]
 
 
 def anova(

@@ -2,7 +2,7 @@
 
 from nofluke.cli.output import Output
 from nofluke.cli.reading import Reading, TableFile
-from nofluke.cli.scores_layout import WIDE, ScoresLayout
+from nofluke.cli.scores_layout import ScoresLayout
 
 
 def rank(
@@ -12,7 +12,7 @@ def rank(
     lower_is_better: bool = False,
     alpha: float = 0.05,
     correction: str = "holm",
-    layout: ScoresLayout = WIDE,
+    layout: ScoresLayout = ScoresLayout(),
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:

@@ -2,7 +2,7 @@
 
 from nofluke.cli.output import Output
 from nofluke.cli.reading import Reading, TableFile
-from nofluke.cli.scores_layout import WIDE, ScoresLayout
+from nofluke.cli.scores_layout import ScoresLayout
 
 
 def scores(
@@ -18,7 +18,7 @@ def scores(
     alpha: float = 0.05,
     margin: float | None = None,
     correction: str = "holm",
-    layout: ScoresLayout = WIDE,
+    layout: ScoresLayout = ScoresLayout(),
     output: Output = Output(),
     reading: Reading = Reading(),
 ) -> None:

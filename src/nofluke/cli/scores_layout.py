@@ -60,6 +60,3 @@ class ScoresLayout:
             "score_column": score,
         }
         return arguments, table.notes
-
-
-WIDE = ScoresLayout()

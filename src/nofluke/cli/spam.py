@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 from nofluke.cli.output import Output
-from nofluke.cli.reading import Reading
+from nofluke.cli.reading import Names, Reading
 from nofluke.cli.running import Running
 from nofluke.cli.spam_sources import SortedMail, table_mail, text_column
 from nofluke.errors import InputError
@@ -18,7 +18,6 @@ from nofluke.spam.settings import MARGIN, VOCABULARY
 
 app = App(name="spam", help="Train, run and study a spam filter.")
 _Path = Annotated[str, Parameter(allow_leading_hyphen=True)]
-_Mail, _Reading, _Output, _Running = SortedMail(), Reading(), Output(), Running()
 
 
 @Parameter(name="*", group="Threshold")
@@ -57,7 +56,7 @@ class FeatureFlags:
 
     vocabulary: int = VOCABULARY
     stem: bool = False
-    without: Annotated[tuple[str, ...], Parameter(show_default=False)] = ()
+    without: Names = ()
 
     def arguments(self) -> dict[str, Any]:
         """The same choices as the library takes them."""
@@ -65,21 +64,18 @@ class FeatureFlags:
         return {**vars(self), "without": without}
 
 
-_Threshold, _Features = ThresholdFlags(), FeatureFlags()
-
-
 @app.command(sort_key=0)
 def train(
     *,
     model: Path,
-    mail: SortedMail = _Mail,
-    goal: ThresholdFlags = _Threshold,
-    features: FeatureFlags = _Features,
+    mail: SortedMail = SortedMail(),
+    goal: ThresholdFlags = ThresholdFlags(),
+    features: FeatureFlags = FeatureFlags(),
     forget: bool = False,
     seed: int = 0,
     jobs: int = -1,
-    reading: Reading = _Reading,
-    output: Output = _Output,
+    reading: Reading = Reading(),
+    output: Output = Output(),
 ) -> None:
     """Train a filter on sorted mail, and say what to expect from it.
 
@@ -115,11 +111,11 @@ def train(
 def learn(
     *,
     model: Path,
-    mail: SortedMail = _Mail,
-    goal: ThresholdFlags = _Threshold,
+    mail: SortedMail = SortedMail(),
+    goal: ThresholdFlags = ThresholdFlags(),
     jobs: int = -1,
-    reading: Reading = _Reading,
-    output: Output = _Output,
+    reading: Reading = Reading(),
+    output: Output = Output(),
 ) -> None:
     """Add corrections or a feed of spam, or give the threshold a new goal.
 
@@ -133,7 +129,7 @@ def learn(
     from nofluke.spam.training import analysis
 
     _check_report_path(output, model, mail.paths)
-    ham, spam, notes = mail.load(reading) if mail != _Mail else ((), (), ())
+    ham, spam, notes = mail.load(reading) if mail != SortedMail() else ((), (), ())
     result = analysis.learn(model, ham=ham, spam=spam, **vars(goal), n_jobs=jobs)
     output.show(result, notes)
 
@@ -160,7 +156,7 @@ def score(
     text: str | None = None,
     jobs: int = -1,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
-    reading: Reading = _Reading,
+    reading: Reading = Reading(),
 ) -> None:
     """Score mail in bulk: one JSON line a message, with source, score and spam.
 
@@ -203,7 +199,7 @@ def score(
 
 
 @app.command(sort_key=4, usage="Usage: nofluke spam explain --model PATH [OPTIONS] [PATH]")
-def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> None:
+def explain(path: _Path = "-", /, *, model: Path, output: Output = Output()) -> None:
     """Show which words and cues decided one message.
 
     Parameters
@@ -234,10 +230,10 @@ def explain(path: _Path = "-", /, *, model: Path, output: Output = _Output) -> N
 def check(
     *,
     model: Path,
-    mail: SortedMail = _Mail,
+    mail: SortedMail = SortedMail(),
     jobs: int = -1,
-    reading: Reading = _Reading,
-    output: Output = _Output,
+    reading: Reading = Reading(),
+    output: Output = Output(),
 ) -> None:
     """Has the threshold drifted? Test the filter on newly sorted mail.
 
@@ -258,14 +254,14 @@ def check(
 @app.command(sort_key=6)
 def study(
     *,
-    mail: SortedMail = _Mail,
-    goal: ThresholdFlags = _Threshold,
-    features: FeatureFlags = _Features,
+    mail: SortedMail = SortedMail(),
+    goal: ThresholdFlags = ThresholdFlags(),
+    features: FeatureFlags = FeatureFlags(),
     kinds: Path | None = None,
     margin: float = MARGIN,
-    running: Running = _Running,
-    reading: Reading = _Reading,
-    output: Output = _Output,
+    running: Running = Running(),
+    reading: Reading = Reading(),
+    output: Output = Output(),
 ) -> None:
     """Report what helps on your own mail, and what the filter still gets wrong.
 
