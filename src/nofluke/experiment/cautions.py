@@ -1,11 +1,11 @@
 """Say where a score or the default test is known to be loose."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
 from nofluke.core.notice import Notice
-from nofluke.core.prediction import Prediction
+from nofluke.experiment.run import Run
 from nofluke.inference.default_test import Design
 from nofluke.inference.scores import Scores
 from nofluke.inference.verdicts import Pair
@@ -45,17 +45,12 @@ def about_the_sample(design: Design, metric: Metric) -> Iterator[Notice]:
 
 
 def about_the_folds(
-    design: Design,
-    metric: Metric,
-    scores: Mapping[str, Scores],
-    predictions: Mapping[str, Sequence[Prediction]],
-    *,
-    pooled: bool,
+    run: Run, metric: Metric, scores: Mapping[str, Scores], *, pooled: bool
 ) -> Iterator[Notice]:
     if undefined := max(len(model.by_split) - len(model.defined) for model in scores.values()):
         yield Notice(
             "undefined_folds",
-            f"{metric.name} is undefined on {undefined} of {len(design.plan.splits)} folds, which "
+            f"{metric.name} is undefined on {undefined} of {len(run.plan.splits)} folds, which "
             "happens when a fold holds one class or one value. Those folds are left out.",
         )
     if pooled:
@@ -66,9 +61,9 @@ def about_the_folds(
             f"are scored together.{cost}",
         )
     elif metric.name == "precision":
-        positive = design.rows.target.positive
+        positive = run.rows.target.positive
         for name in scores:
-            if empty := sum(positive not in fold.predicted for fold in predictions[name]):
+            if empty := sum(positive not in fold.predicted for fold in run.predictions[name]):
                 yield Notice(
                     "no_positives",
                     f"{name} predicted no positives in {empty} folds, whose precision counts as 0.",

@@ -132,7 +132,7 @@ def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluati
         sentence = f"{metric.name} has no value for a constant prediction, so there is no baseline."
         notices.append(Notice("no_baseline", sentence))
     notices += cautions.about_the_sample(design, metric)
-    notices += cautions.about_the_folds(design, metric, scores, run.predictions, pooled=pooled)
+    notices += cautions.about_the_folds(run, metric, scores, pooled=pooled)
     return Evaluation(
         run=run,
         design=design,

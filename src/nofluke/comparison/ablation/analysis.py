@@ -100,7 +100,7 @@ def ablate(
     gains = sorted((p for p in pairs if p.verdict == "better"), key=lambda p: -p.difference)
     labels = {name: group.label for name, group in dropped.items()}
     return Ablation(
-        answer=view.answer(pairs, gains, labels, alpha, experiment.metric.name),
+        answer=view.answer(evaluation, pairs, gains, labels),
         rows=len(experiment.rows),
         test_rows=tested.rows,
         positive=evaluation.positive,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from nofluke.comparison.ablation.result import Ablation
+from nofluke.experiment.evaluation import Evaluation
 from nofluke.experiment.method import method_facts
 from nofluke.inference import view
 from nofluke.inference.verdicts import Pair, Rules
@@ -11,15 +12,12 @@ from nofluke.report.blocks import Answer, Block, Cell, Grid, Text, Warnings
 
 
 def answer(
-    pairs: Sequence[Pair],
-    gains: Sequence[Pair],
-    dropped: Mapping[str, str],
-    alpha: float,
-    scoring: str,
+    evaluation: Evaluation, pairs: Sequence[Pair], gains: Sequence[Pair], dropped: Mapping[str, str]
 ) -> str:
     """`dropped` says what is left out of each variant that does without columns."""
     if not pairs:
         return "Every variant failed, so nothing was compared."
+    scoring, alpha = evaluation.metric.name, evaluation.rules.alpha
     text = f"Keep the base: no variant is shown to raise {scoring}."
     if gains:
         text = f"Use {gains[0].a!r}: it raises {scoring} by {view.gap_phrase(gains[0], alpha)}."

@@ -38,9 +38,9 @@ def blocks(result: Comparison) -> list[Block]:
 def _setting(result: Comparison) -> str:
     target = "" if result.target is None else f", predicting {result.target}"
     positive = "" if result.positive is None else f" (positive class: {result.positive})"
-    reason = f", because {result.scoring_reason}" if result.scoring_reason else ""
+    metric = result._evaluation.metric.description
     return (
-        f"{cells.count(result.rows, 'row')}{target}{positive}. Scored by {result.scoring}{reason}; "
+        f"{cells.count(result.rows, 'row')}{target}{positive}. Scored by {metric}; "
         f"higher is better. Tested on {result.method.splits}: {result.method.test}."
     )
 

@@ -124,7 +124,7 @@ def compare_predictions(
         predicted = np.column_stack([one.predicted for one in given.predictions.values()])
         overall = cochran_q(predicted == target.values[:, None])
     baseline = ModelScore(baseline_name(target), test_set.baseline.mean, (math.nan, math.nan))
-    cautions = _cautions(given, test_set, models, baseline, exact=chosen is MCNEMAR)
+    cautions = _cautions(given, test_set, models, exact=chosen is MCNEMAR)
     return PredictionComparison(
         answer=leaderboard.answer(models, pairs, metric.name, rules),
         rows=len(rows),
@@ -193,12 +193,7 @@ def _require_scorable(given: GivenPredictions, metric: Metric) -> None:
 
 
 def _cautions(
-    given: GivenPredictions,
-    test_set: FixedTestSet,
-    models: Sequence[ModelScore],
-    baseline: ModelScore,
-    *,
-    exact: bool,
+    given: GivenPredictions, test_set: FixedTestSet, models: Sequence[ModelScore], *, exact: bool
 ) -> Iterator[str]:
     metric, target = test_set.metric, given.rows.target
     if test_set.effective_units < _FEW_UNITS and not exact:
@@ -209,10 +204,10 @@ def _cautions(
             f"{metric.name} rests on about {test_set.effective_units:.0f} {noun}. With so few, "
             "intervals and p-values are only approximate."
         )
-    if all(model.ci[0] <= baseline.score for model in models):
+    if all(model.ci[0] <= test_set.baseline.mean for model in models):
         yield (
-            f"No model is clearly better than always predicting the {baseline.name}. Check that "
-            "the predictions are in the same order as the target."
+            f"No model is clearly better than always predicting the {baseline_name(target)}. "
+            "Check that the predictions are in the same order as the target."
         )
     predicted = {name: one.predicted for name, one in given.predictions.items()}
     if perfect := [name for name in predicted if np.array_equal(predicted[name], target.values)]:

@@ -10,12 +10,13 @@ import numpy as np
 from nofluke.comparison.ranks import view
 from nofluke.comparison.ranks.result import RankedPair, Ranking, rank_total
 from nofluke.comparison.score_table import ScoreTable, read_scores, require_direction
-from nofluke.errors import listing, require_choice, require_share
+from nofluke.errors import listing
+from nofluke.inference.verdicts import Rules
 from nofluke.report.cells import count
 from nofluke.stats.arrays import Floats
 from nofluke.stats.fold_tests import signed_rank
 from nofluke.stats.friedman import critical_difference, friedman, iman_davenport, rank_rows
-from nofluke.stats.multiplicity import CORRECTIONS, adjust
+from nofluke.stats.multiplicity import adjust
 
 _FEWEST_FOR_FRIEDMAN = 6
 
@@ -63,8 +64,7 @@ def rank(
     >>> dict(result.ranks), result.pair("a", "b").verdict
     ({'a': 1.25, 'b': 1.75}, 'inconclusive')
     """
-    require_share("alpha", alpha)
-    require_choice("correction", correction, CORRECTIONS)
+    rules = Rules(alpha, correction=correction)
     table = read_scores(scores, models, model_column, score_column).averaged().complete("data set")
     require_direction(table, lower_is_better, score_column)
     sign = -1.0 if lower_is_better else 1.0
@@ -72,7 +72,7 @@ def rank(
     means = dict(zip(table.models, ranks.mean(axis=0).tolist(), strict=True))
     ordered = {name: means[name] for name in sorted(means, key=lambda name: (means[name], name))}
     critical = critical_difference(len(ranks), len(means), alpha)
-    pairs = _pairs(table, ordered, sign, critical, alpha, correction)
+    pairs = _pairs(table, ordered, sign, critical, rules)
     best = next(iter(ordered))
     beaten = {pair.b for pair in pairs if pair.a == best and pair.verdict == "better"}
     overall = iman_davenport(ranks)
@@ -89,7 +89,7 @@ def rank(
         lower_is_better=bool(lower_is_better),
         alpha=alpha,
         correction=correction,
-        warnings=(*table.notes, *_cautions(table, pairs, alpha, correction)),
+        warnings=(*table.notes, *_cautions(table, pairs, rules)),
         _view=view.blocks,
     )._warn()
 
@@ -99,21 +99,17 @@ def _differences(first: Floats, second: Floats) -> Floats:
 
 
 def _pairs(
-    table: ScoreTable,
-    means: Mapping[str, float],
-    sign: float,
-    critical: float,
-    alpha: float,
-    correction: str,
+    table: ScoreTable, means: Mapping[str, float], sign: float, critical: float, rules: Rules
 ) -> tuple[RankedPair, ...]:
     column = dict(zip(table.models, table.values.T, strict=True))
     gaps = {(a, b): _differences(column[a], column[b]) for a, b in combinations(means, 2)}
     tests = [signed_rank(gap) for gap in gaps.values()]
-    adjusted = adjust([test.p_value for test in tests], correction).tolist()
+    adjusted = adjust([test.p_value for test in tests], rules.correction).tolist()
     pairs = []
     for ((a, b), gap), test, p_adjusted in zip(gaps.items(), tests, adjusted, strict=True):
         ties = int(np.sum(gap == 0))
         ahead = sign * (2 * test.statistic - rank_total(len(gap), ties)) > 0
+        verdict = "better" if ahead else "worse"
         pairs.append(
             RankedPair(
                 a=a,
@@ -122,11 +118,11 @@ def _pairs(
                 ties=ties,
                 losses=int(np.sum(sign * gap < 0)),
                 difference=test.estimate,
-                ci=test.interval(alpha),
+                ci=test.interval(rules.alpha),
                 statistic=test.statistic,
                 p_value=test.p_value,
                 p_adjusted=p_adjusted,
-                verdict="inconclusive" if p_adjusted >= alpha else "better" if ahead else "worse",
+                verdict="inconclusive" if p_adjusted >= rules.alpha else verdict,
                 rank_difference=means[a] - means[b],
                 nemenyi_differs=abs(means[a] - means[b]) > critical,
             )
@@ -134,13 +130,11 @@ def _pairs(
     return tuple(pairs)
 
 
-def _cautions(
-    table: ScoreTable, pairs: Sequence[RankedPair], alpha: float, correction: str
-) -> list[str]:
+def _cautions(table: ScoreTable, pairs: Sequence[RankedPair], rules: Rules) -> list[str]:
     rows, cautions = len(table.values), []
-    tests = len(pairs) if correction in ("holm", "bonferroni") else 1
+    tests = len(pairs) if rules.correction in ("holm", "bonferroni") else 1
     # A model that wins every time has p = 2 / 2**rows.
-    needed = math.floor(math.log2(2 * tests / alpha)) + 1
+    needed = math.floor(math.log2(2 * tests / rules.alpha)) + 1
     if rows < needed:
         rough = ", and the overall p-values are rough" if rows < _FEWEST_FOR_FRIEDMAN else ""
         cautions.append(

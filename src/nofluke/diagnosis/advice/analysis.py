@@ -146,7 +146,6 @@ def diagnose(
             frame, held_out.losses, rows.dependence, alpha, loss_name="mean error"
         )
     found = Findings(
-        name=name,
         lead=lead,
         has_signal=_has_signal(experiment, evaluation, name),
         perfect=experiment.metric.bounds[1],

@@ -22,7 +22,6 @@ from nofluke.stats.arrays import Bools, Floats
 class Findings:
     """`lead` is the best other model against the first. `perfect` is the best possible score."""
 
-    name: str
     lead: Pair | None
     has_signal: bool
     perfect: float

@@ -71,7 +71,7 @@ def _checks(found: Findings) -> _Advice:
             yield _Ranked(_FIRST, 2, Step("leak", action, notice.sentence, "check", curve.scoring))
     if not found.has_signal:
         evidence = (
-            f"{found.name} is not shown to beat the baseline's "
+            f"{curve.model} is not shown to beat the baseline's "
             f"{number(curve.baseline.score).text}: "
             "it has found no pattern that these rows can confirm."
         )
@@ -208,7 +208,7 @@ def _fit(found: Findings) -> _Advice:
     seen = number(last.training_score).text
     if curve.fit in ("high_bias", "both") and found.has_signal:
         aim = found.perfect if curve.target_score is None else curve.target_score.score
-        evidence = f"High bias: even on its training rows {found.name} reaches only {seen}."
+        evidence = f"High bias: even on its training rows {curve.model} reaches only {seen}."
         if curve.target_score is None:
             evidence += " Some of what is left may be noise."
         tried = found.lead is not None and found.lead.verdict != "better"

@@ -52,9 +52,8 @@ def interpret(
     gap = mean_over_splits(
         evaluation, training_scores(evaluation, records[-1]) - scores[-1].by_split
     )
-    baseline = evaluation.baseline_estimate()
     more_data = _more_data(gain, margin)
-    fit = _fit(points[-1], gap, margin, target_score, baseline.score, evaluation.metric.bounds[1])
+    fit = _fit(evaluation, points[-1], gap, margin, target_score)
     needed = None if target_score is None else forecaster.rows_for(target_score)
     return LearningCurve(
         answer=answer.curve_answer(more_data, gain, margin, evaluation.metric.name, needed),
@@ -64,7 +63,7 @@ def interpret(
         positive=evaluation.positive,
         score=points[-1].score,
         ci=points[-1].ci,
-        baseline=baseline,
+        baseline=evaluation.baseline_estimate(),
         points=points,
         more_data=more_data,
         gain=gain,
@@ -109,19 +108,19 @@ def _more_data(gain: Estimate, margin: float) -> MoreData:
 
 
 def _fit(
+    evaluation: Evaluation,
     last: SizePoint,
     gap: Estimate,
     margin: float,
     target_score: float | None,
-    baseline: float,
-    perfect: float,
 ) -> Fit:
     if math.isnan(gap.value):
         return "unknown"
     variance = gap.ci[0] > 0 and gap.value >= 2 * margin
     if target_score is None:
+        perfect = evaluation.metric.bounds[1]
         left = perfect - last.training_score
-        bias = math.isfinite(left) and left > _POOR_FIT * (perfect - baseline)
+        bias = math.isfinite(left) and left > _POOR_FIT * (perfect - evaluation.baseline.mean)
     elif last.score >= target_score:
         return "neither"
     else:
