@@ -32,6 +32,7 @@ class Design:
 
     @property
     def test_to_train(self) -> float:
+        """Test rows over training rows, which measures how much the training sets overlap."""
         return self.plan.test_to_train
 
     @cached_property

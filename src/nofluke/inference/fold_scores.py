@@ -2,27 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from nofluke.errors import InputError
+from nofluke.inference.default_test import Design
 from nofluke.inference.scores import Scores
 from nofluke.stats import fold_tests
 from nofluke.stats.arrays import Floats, Interval
 from nofluke.stats.cross_validated import least_error
 from nofluke.stats.evidence import Evidence
-
-
-class Splits(Protocol):
-    """What these tests must know of the splits."""
-
-    @property
-    def test_to_train(self) -> float:
-        """Test rows over training rows, which measures how much the training sets overlap."""
-
-    def least_error(self, scores: Scores) -> float:
-        """The standard error to use when nothing varied."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +26,9 @@ class GivenSplits:
     def interval(self, scores: Scores, alpha: float) -> Interval:
         """Of one model's expected score."""
         return fold_tests.corrected_t(scores.defined, self.test_to_train).interval(alpha)
+
+
+Splits = Design | GivenSplits
 
 
 def corrected_t(difference: Scores, splits: Splits) -> Evidence:

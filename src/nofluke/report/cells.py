@@ -61,9 +61,9 @@ def percent(share: float | None, digits: int = 1) -> Number:
     return Number(float(share), f"{share:.{digits}%}")
 
 
-def count(amount: int, noun: str, plural: str | None = None) -> str:
+def count(amount: int, noun: str) -> str:
     """'1 row' or '1,200 rows'."""
-    return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+    return f"{amount:,} {noun if amount == 1 else noun + 's'}"
 
 
 def joined(names: Sequence[str], most: int = 5) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 from nofluke.core.estimate import ModelScore
 from nofluke.core.target import Label
@@ -49,7 +48,7 @@ class Ablation(Result):
         The test, splits, seed and versions; and how many fits were run and reused.
     """
 
-    _title: ClassVar[str] = "Ablation"
+    _title = "Ablation"
 
     rows: int
     test_rows: int

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 from nofluke.comparison.models.power import rows_needed
 from nofluke.comparison.models.recommendation import Recommendation
@@ -54,7 +53,7 @@ class Comparison(Result):
         The test, splits, seed and versions; and how many fits were run and reused.
     """
 
-    _title: ClassVar[str] = "Model comparison"
+    _title = "Model comparison"
 
     advice: str
     rows: int

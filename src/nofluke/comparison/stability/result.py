@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 from nofluke.fitting.fits import FitCounts
 from nofluke.report.result import Result
@@ -47,7 +46,7 @@ class Stability(Result):
         How many fits were run and reused.
     """
 
-    _title: ClassVar[str] = "Stability of the verdicts"
+    _title = "Stability of the verdicts"
 
     rows: int
     scoring: str

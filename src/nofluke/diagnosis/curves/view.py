@@ -73,7 +73,7 @@ def curves_blocks(result: LearningCurves) -> list[Block]:
     ]
 
 
-def overview(result: LearningCurves, *, detail: bool = False) -> list[Block]:
+def overview(result: LearningCurves) -> list[Block]:
     rows: list[list[Cell]] = [
         [
             curve.model,
@@ -92,7 +92,6 @@ def overview(result: LearningCurves, *, detail: bool = False) -> list[Block]:
             ["Model", "Score", interval, "Doubling", "More data", "Trouble"],
             rows,
             note="Doubling is the gain to expect from twice the rows.",
-            detail=detail,
         ),
         Chart("Held-out score by training size", lambda axes: _draw_curves(axes, result)),
     ]

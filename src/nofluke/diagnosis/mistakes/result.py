@@ -4,9 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from numpy.random import default_rng
+
 from nofluke.core.target import Label
-from nofluke.diagnosis.mistakes.sheet import write_sheet
+from nofluke.diagnosis.mistakes.sheet import check_sheet_path, write_sheet
 from nofluke.diagnosis.mistakes.source import MistakeSource
+from nofluke.errors import require_count
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
 
@@ -68,7 +71,12 @@ class Mistakes(Result):
         tags : sequence of str
             The empty columns to add, each headed ``tag: NAME``.
         """
-        write_sheet(self._source, path, limit=limit, sample=sample, tags=tags, overwrite=overwrite)
+        check_sheet_path(path, overwrite=overwrite)
+        if limit is not None:
+            require_count("limit", limit)
+        source = self._source
+        order = default_rng(source.seed).permutation(source.order) if sample else source.order
+        write_sheet(source, path, order[:limit].tolist(), [tags] if isinstance(tags, str) else tags)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,10 +5,8 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from nofluke.diagnosis.mistakes.source import MistakeSource
-from nofluke.errors import InputError, require_count
+from nofluke.errors import InputError
 from nofluke.files import PathLike, check_writable, write_atomically
 from nofluke.report.spreadsheet import csv_text
 
@@ -31,19 +29,9 @@ def check_sheet_path(path: PathLike, inputs: Iterable[PathLike] = (), *, overwri
 
 
 def write_sheet(
-    source: MistakeSource,
-    path: PathLike,
-    *,
-    limit: int | None,
-    sample: bool,
-    tags: Sequence[str],
-    overwrite: bool,
+    source: MistakeSource, path: PathLike, chosen: list[int], tags: Sequence[str]
 ) -> None:
-    check_sheet_path(path, overwrite=overwrite)
-    if limit is not None:
-        require_count("limit", limit)
-    order = np.random.default_rng(source.seed).permutation(source.order) if sample else source.order
-    rows = _rows(source, order[:limit].tolist(), [tags] if isinstance(tags, str) else tags)
+    rows = _rows(source, chosen, tags)
     is_text = Path(path).suffix.lower() == ".csv"
     write_atomically(path, csv_text(rows) if is_text else _workbook(rows))
 

@@ -73,14 +73,11 @@ def tally_answer(
 
 
 def tally_blocks(result: Tally) -> list[Block]:
-    return [Answer(result.answer), *tally_evidence(result), Warnings(result.warnings)]
-
-
-def tally_evidence(result: Tally) -> list[Block]:
     shown = result.tags[:_SHOWN_TAGS]
     intervals = [IntervalRow(_name(tag), tag.share, tag.ci) for tag in shown]
     rest = result.tags[_SHOWN_TAGS:]
     return [
+        Answer(result.answer),
         _tally_grid("Mistakes by tag", shown, result, detail=False),
         *([_tally_grid("Rarer tags", rest, result, detail=True)] if rest else []),
         Chart(
@@ -88,6 +85,7 @@ def tally_evidence(result: Tally) -> list[Block]:
             lambda axes: draw_intervals(axes, intervals, label="Share of the tallied error"),
             height=rows_height(len(shown)),
         ),
+        Warnings(result.warnings),
     ]
 
 
