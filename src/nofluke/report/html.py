@@ -8,20 +8,20 @@ from markupsafe import Markup
 
 from nofluke import __version__
 from nofluke.report.blocks import Block, Chart
-from nofluke.report.layout import columns_of, with_content
+from nofluke.report.layout import columns_of
 from nofluke.report.text import visible
 
 
 def to_page(title: str, blocks: Sequence[Block]) -> str:
     """A whole page. It has no scripts and loads nothing."""
     page = _templates().get_template("page.html")
-    return page.render(title=title, blocks=with_content(blocks), version=__version__, phone=True)
+    return page.render(title=title, blocks=blocks, version=__version__, phone=True)
 
 
 def to_fragment(blocks: Sequence[Block]) -> str:
     """Markup whose styles touch nothing outside it."""
     fragment = _templates().get_template("fragment.html")
-    return fragment.render(blocks=with_content(blocks), phone=False)
+    return fragment.render(blocks=blocks, phone=False)
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from nofluke.report.blocks import Answer, Block, Facts, Grid, Heading, Items, Text, Warnings
-from nofluke.report.layout import Column, columns_of, with_content
+from nofluke.report.layout import Column, columns_of
 from nofluke.report.text import visible
 
 _SIGNS = {
@@ -30,7 +30,7 @@ _WRAP_PAST = 40
 
 def to_latex(title: str, blocks: Sequence[Block]) -> str:
     parts = [r"% Needs \usepackage{booktabs}.", _command("section*", title)]
-    for block in with_content(blocks):
+    for block in blocks:
         match block:
             case Answer():
                 parts.append(_command("textbf", block.text))

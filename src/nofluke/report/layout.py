@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 
-from nofluke.report.blocks import Block, Cell, Grid, Number, Span, Warnings
+from nofluke.report.blocks import Cell, Grid, Number, Span
 from nofluke.report.cells import number
 from nofluke.report.text import visible
 
@@ -34,11 +34,6 @@ def columns_of(grid: Grid) -> list[Column]:
         )
         for name, column in zip(grid.columns, cells, strict=True)
     ]
-
-
-def with_content(blocks: Sequence[Block]) -> list[Block]:
-    """The blocks, without an empty list of warnings."""
-    return [block for block in blocks if not isinstance(block, Warnings) or block.items]
 
 
 def _text_of(cell: Cell | float) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from nofluke.report.blocks import Answer, Block, Facts, Grid, Heading, Items, Text, Warnings
-from nofluke.report.layout import columns_of, with_content
+from nofluke.report.layout import columns_of
 from nofluke.report.text import visible
 
 # An underscore inside a word is not emphasis, and names are full of them.
@@ -16,7 +16,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 def to_markdown(title: str, blocks: Sequence[Block]) -> str:
     parts = [f"# {_escape(title)}"]
     under = "##"
-    for block in with_content(blocks):
+    for block in blocks:
         match block:
             case Answer():
                 parts.append(f"**{_escape(block.text)}**")

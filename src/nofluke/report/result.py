@@ -11,7 +11,7 @@ from types import MappingProxyType
 from typing import Any, ClassVar, Self, TypeAlias, cast
 
 from nofluke.errors import NoflukeWarning
-from nofluke.report.blocks import Block
+from nofluke.report.blocks import Block, Warnings
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 
@@ -36,7 +36,8 @@ class Result:
     _view: Callable[[Any], Sequence[Block]]
 
     def _blocks(self) -> Sequence[Block]:
-        return self._view(self)
+        """The view's blocks, without an empty list of warnings."""
+        return [b for b in self._view(self) if not isinstance(b, Warnings) or b.items]
 
     def _warn(self) -> Self:
         """Issue each warning once, at the line that called the public function."""

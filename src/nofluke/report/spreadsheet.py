@@ -17,7 +17,6 @@ from nofluke.report.blocks import (
     Text,
     Warnings,
 )
-from nofluke.report.layout import with_content
 from nofluke.report.text import spreadsheet_safe, visible
 
 # Without this mark Excel reads the file in the local code page.
@@ -33,7 +32,7 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
 
 def to_csv(blocks: Sequence[Block]) -> str:
     rows: list[Sequence[object]] = []
-    for block in with_content(blocks):
+    for block in blocks:
         if section := list(_rows(block)):
             rows += [*section, []]
     # Rows of one length, since some readers refuse ragged files.

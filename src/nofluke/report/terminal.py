@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text as Styled
 
 from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Heading, Items, Text, Warnings
-from nofluke.report.layout import Column, columns_of, with_content
+from nofluke.report.layout import Column, columns_of
 from nofluke.report.text import visible, visible_lines
 
 _PLAIN_WIDTH = 80
@@ -77,7 +77,7 @@ def _print_to_stderr(label: str, style: str, message: str) -> None:
 
 def _render(console: Console, blocks: Sequence[Block]) -> str:
     paragraphs = []
-    for block in with_content(blocks):
+    for block in blocks:
         if block.detail or isinstance(block, Chart):
             continue
         with console.capture() as capture:
