@@ -66,14 +66,13 @@ def draw_intervals(
     rows: Sequence[IntervalRow],
     *,
     label: str = "",
-    reference: float | None = 0.0,
+    reference: float = 0.0,
     margin: float | None = None,
 ) -> None:
     """A forest plot, with a line at `reference` and a band of `margin` on each side of it."""
-    if reference is not None:
-        axes.axvline(reference, color=INK, linewidth=0.9)
-        if margin:
-            axes.axvspan(reference - margin, reference + margin, color=BLUE, alpha=0.1, lw=0)
+    axes.axvline(reference, color=INK, linewidth=0.9)
+    if margin:
+        axes.axvspan(reference - margin, reference + margin, color=BLUE, alpha=0.1, lw=0)
     for position, row in enumerate(rows):
         face = row.colour if row.emphasis else "white"
         axes.plot(row.estimate, position, "o", color=row.colour, mfc=face, ms=6.5, zorder=4)
