@@ -15,10 +15,10 @@ from sklearn.tree import ExtraTreeRegressor
 from threadpoolctl import threadpool_info
 
 from nofluke.core.rows import read_rows
+from nofluke.fitting.all_fits import fit_all
 from nofluke.fitting.execution import Execution
 from nofluke.fitting.executors.transport import pack
 from nofluke.fitting.fit import Work
-from nofluke.fitting.fits import fit_all
 from nofluke.fitting.models import ready_copy
 from nofluke.splitting.choice import make_plan
 

@@ -101,7 +101,7 @@ class Evaluation:
 
     def warnings(self, pairs: Iterable[Pair] = ()) -> tuple[str, ...]:
         """What every result of this evaluation must say, if it reports these `pairs`."""
-        pairs = pairs if self.test.reads_rows else ()
+        pairs = pairs if self.test.needs_row_scores else ()
         narrow = cautions.narrow_passes(self.design, self.scores, pairs, self.rules.alpha)
         return sentences((*self.notices, *narrow, *self.test.notices))
 
@@ -120,7 +120,7 @@ def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluati
             scores[name] = score(folds)
         except InputError as error:
             failures[name] = str(error)
-    failures |= _with_own_gaps(scores, metric)
+    failures |= _unscored_on_some_folds(scores, metric)
     scores = {name: found for name, found in scores.items() if name not in failures}
     if not scores:
         raise InputError(_all_failed(failures))
@@ -172,7 +172,7 @@ def _needs_pooling(rows: Rows, metric: Metric, baseline: Scores) -> bool:
     return bool(lost > (_MOST_LOST_FOLDS if metric.needs == "ranking" else 0))
 
 
-def _with_own_gaps(scores: Mapping[str, Scores], metric: Metric) -> dict[str, str]:
+def _unscored_on_some_folds(scores: Mapping[str, Scores], metric: Metric) -> dict[str, str]:
     """The models with no score on folds where another has one. The rest would flatter them."""
     scored = np.any([~np.isnan(found.by_split) for found in scores.values()], axis=0)
     gaps = {name: int(np.isnan(found.by_split[scored]).sum()) for name, found in scores.items()}

@@ -17,8 +17,8 @@ from nofluke.experiment.evaluation import Evaluation, evaluate
 from nofluke.experiment.leakage import find_leakage
 from nofluke.experiment.planning import SplitOptions, plan_splits
 from nofluke.experiment.run import Run
+from nofluke.fitting.all_fits import fit_all
 from nofluke.fitting.execution import Execution
-from nofluke.fitting.fits import fit_all
 from nofluke.fitting.models import (
     Estimator,
     Models,

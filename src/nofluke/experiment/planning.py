@@ -43,7 +43,7 @@ def plan_splits(
         if has_random_folds(rows, cv):
             cv, repeats = test.folds if cv is None else cv, repeats or test.repeats
         plan = make_plan(rows, X, cv, repeats=repeats, random_state=random_state)
-    if plan.layout == "forward" and not test.reads_rows:
+    if plan.layout == "forward" and not test.needs_row_scores:
         raise InputError(f"{test.name} is not valid for rows in time order. Use test='auto'.")
     if test.halves and (plan.repeats, plan.folds, plan.layout) != (test.repeats, 2, "folds"):
         raise InputError(

@@ -9,7 +9,7 @@ from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction, pool
 from nofluke.core.rows import Rows
 from nofluke.errors import InputError
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.splitting.plan import Plan
 
 

@@ -13,10 +13,10 @@ from typing import Any
 
 from nofluke.core.notice import Notice
 from nofluke.errors import InputError, require_choice, unknown_name
-from nofluke.inference import fold_scores, test_set
+from nofluke.inference import fixed_test_set, fold_scores
 from nofluke.inference.default_test import default_test
+from nofluke.inference.fixed_test_set import FixedTestSet
 from nofluke.inference.scores import Scores
-from nofluke.inference.test_set import FixedTestSet
 from nofluke.stats import fold_tests
 from nofluke.stats.arrays import Interval
 from nofluke.stats.evidence import Evidence, exact_tie
@@ -58,15 +58,15 @@ class FoldTest(PairedTest):
     """A test on cross-validation.
 
     `folds` and `repeats` are its usual splits, and with `halves` the only valid ones. With
-    `one_fold_a_repeat`, it tests on just the first fold of each repeat. `reads_rows` marks the
-    default test, which needs more than fold scores, and alone is valid in time order.
+    `one_fold_a_repeat`, it tests on just the first fold of each repeat. `needs_row_scores` marks
+    the default test, which needs more than fold scores, and alone is valid in time order.
     """
 
     folds: int | None = None
     repeats: int | None = None
     halves: bool = False
     one_fold_a_repeat: bool = False
-    reads_rows: bool = False
+    needs_row_scores: bool = False
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ _uncorrected = partial(
 )
 _delong = partial(PredictionTest, metric="roc_auc", two_classes=True)
 
-DEFAULT_TEST = FoldTest("auto", "", default_test, reads_rows=True)
+DEFAULT_TEST = FoldTest("auto", "", default_test, needs_row_scores=True)
 CORRECTED_T = FoldTest(
     "corrected-t", "Nadeau and Bengio's corrected t-test", fold_scores.corrected_t, repeats=4
 )
@@ -172,21 +172,23 @@ SEED_TESTS = {
 MCNEMAR = PredictionTest(
     "mcnemar",
     "McNemar's exact test",
-    test_set.mcnemar,
+    fixed_test_set.mcnemar,
     metric="accuracy",
-    own_interval=test_set.wilson_interval,
+    own_interval=fixed_test_set.wilson_interval,
 )
-DELONG = _delong("delong", "DeLong's test", test_set.delong)
+DELONG = _delong("delong", "DeLong's test", fixed_test_set.delong)
 DELONG_T = _delong(
     "delong-t",
     "DeLong's test, with Student's t for a small class",
-    partial(test_set.delong, small_sample=True),
+    partial(fixed_test_set.delong, small_sample=True),
 )
-BOOTSTRAP = PredictionTest("bootstrap", "paired bootstrap", test_set.bootstrap, resamples=True)
+BOOTSTRAP = PredictionTest(
+    "bootstrap", "paired bootstrap", fixed_test_set.bootstrap, resamples=True
+)
 INFLUENCE = PredictionTest(
     "influence",
     "paired t-test on each row's influence, the bootstrap's large-sample form",
-    test_set.influence,
+    fixed_test_set.influence,
 )
 PREDICTION_TESTS = {test.name: test for test in (MCNEMAR, DELONG, DELONG_T, BOOTSTRAP, INFLUENCE)}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from nofluke.core.estimate import ModelScore
 from nofluke.core.target import Label
 from nofluke.experiment.method import Method
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.inference.verdicts import Pair, Verdict, find_pair
 from nofluke.report.result import Result
 

@@ -4,8 +4,8 @@ import math
 from types import MappingProxyType
 
 from nofluke.comparison.ablation import view
+from nofluke.comparison.ablation.final_scores import FinalScores, on_test_set, score_once
 from nofluke.comparison.ablation.result import BASE, Ablation, VariantScore
-from nofluke.comparison.ablation.test_set import FinalScores, on_test_set, score_once
 from nofluke.comparison.ablation.variants import Drops, Variants, build_variants, column_groups
 from nofluke.core.containers import as_indexable
 from nofluke.errors import InputError

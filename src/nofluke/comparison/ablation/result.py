@@ -7,7 +7,7 @@ from nofluke.core.estimate import ModelScore
 from nofluke.core.target import Label
 from nofluke.experiment.method import Method
 from nofluke.experiment.run import require_finished
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.inference.verdicts import Pair, find_pair
 from nofluke.report.result import Result
 

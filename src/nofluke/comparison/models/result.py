@@ -15,7 +15,7 @@ from nofluke.experiment.evaluation import Evaluation
 from nofluke.experiment.experiment import Experiment
 from nofluke.experiment.method import Method
 from nofluke.experiment.run import Run, require_finished
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.inference.verdicts import Pair, find_pair
 from nofluke.metrics.metric import Scoring, as_list
 from nofluke.report.result import Result

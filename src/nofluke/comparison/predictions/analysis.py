@@ -16,8 +16,8 @@ from nofluke.core.notice import sentences
 from nofluke.core.prediction import baseline_name
 from nofluke.core.score_column import REVERSED
 from nofluke.errors import InputError, listing, require_choice, require_count
+from nofluke.inference.fixed_test_set import FixedTestSet
 from nofluke.inference.registry import MCNEMAR, PREDICTION_TESTS, choose_prediction_test
-from nofluke.inference.test_set import FixedTestSet
 from nofluke.inference.verdicts import Rules, judge
 from nofluke.metrics.catalogue import choose_metric, scores_classes
 from nofluke.metrics.metric import Metric, Scoring

@@ -63,7 +63,7 @@ def of_folds(
 ) -> Origin:
     """Splits of one data set share rows, and the tests need to know how many."""
     test = find_fold_test(test_name)
-    test = CORRECTED_T if test.reads_rows else test
+    test = CORRECTED_T if test.needs_row_scores else test
     rows, notes = len(table.values), [notice.sentence for notice in test.notices]
     if test.halves:
         if (folds or 2, test_size or 0.5, rows) != (2, 0.5, 2 * (test.repeats or 0)):

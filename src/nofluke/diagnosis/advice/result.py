@@ -12,7 +12,7 @@ from nofluke.diagnosis.mistakes.result import Mistakes
 from nofluke.diagnosis.slices.result import Slices
 from nofluke.diagnosis.thresholds.result import ThresholdChoice
 from nofluke.experiment.method import Method
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.report.result import Result
 from nofluke.stats.arrays import Interval
 

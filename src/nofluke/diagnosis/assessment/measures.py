@@ -13,9 +13,9 @@ from nofluke.diagnosis.assessment.result import (
 )
 from nofluke.diagnosis.confusion import Confusion, Counts
 from nofluke.diagnosis.held_out import HeldOut
+from nofluke.inference.fixed_test_set import FixedTestSet
 from nofluke.inference.means import mean_of, share_of
 from nofluke.inference.registry import INFLUENCE, MCNEMAR, choose_prediction_test
-from nofluke.inference.test_set import FixedTestSet
 from nofluke.metrics.catalogue import METRICS
 from nofluke.stats.arrays import Floats, Ints
 

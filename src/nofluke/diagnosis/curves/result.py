@@ -14,7 +14,7 @@ from nofluke.diagnosis.curves.extrapolation import Extrapolation
 from nofluke.diagnosis.curves.points import SizePoint, ValuePoint
 from nofluke.errors import InputError, NoflukeWarning, unknown_name
 from nofluke.experiment.method import Method
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.inference.verdicts import Pair, Rules, find_pair
 from nofluke.metrics.metric import Metric
 from nofluke.report.result import Result

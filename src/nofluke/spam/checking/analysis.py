@@ -10,7 +10,7 @@ from nofluke.spam.checking import view
 from nofluke.spam.checking.result import DriftCheck
 from nofluke.spam.runtime.folder import Location
 from nofluke.spam.runtime.model import SpamFilter
-from nofluke.spam.training.calibration import share
+from nofluke.spam.training.calibration import Rates
 from nofluke.spam.training.saving import read_memory
 from nofluke.spam.training.sources import Sources, read_labelled
 from nofluke.stats.arrays import Interval
@@ -57,8 +57,9 @@ def check(
     if not new.all():
         notes.append(f"Left out {count(int((~new).sum()), 'message')} that the filter has learned.")
     labels = np.array(mail.spam)[new]
-    flagged = np.array([sample.extracted for sample in mail.samples])[new] >= saved.threshold
-    lost, caught = share(flagged[~labels]), share(flagged[labels])
+    scores = np.array([sample.extracted for sample in mail.samples])[new]
+    rates = Rates.of(labels, scores >= saved.threshold)
+    lost, caught = rates.false_positive_rate, rates.recall
     expected = saved._manifest["expected"]
     faults = []
     if lost.ci[0] > expected["false_positive_rate"][1]:

@@ -25,7 +25,7 @@ from nofluke.spam.studying.tags import KindRules, Kinds
 from nofluke.spam.studying.trials import LATER, RANDOM, Trial, held_out, run_trial
 from nofluke.spam.studying.variants import variants_of
 from nofluke.spam.training import calibration
-from nofluke.spam.training.calibration import choose_threshold, share
+from nofluke.spam.training.calibration import Rates, choose_threshold
 from nofluke.spam.training.sources import Sources
 from nofluke.stats.arrays import Bools
 
@@ -148,13 +148,13 @@ def study(
 def _trade_off(spam: Bools, trial: Trial, max_fpr: float | None) -> TradeOff:
     test, scores = trial._held_out, trial._scores
     threshold = choose_threshold(spam[~test], scores[~test], max_fpr, seed=0).threshold
-    actual, flagged = spam[test], scores[test] >= threshold
+    rates = Rates.of(spam[test], scores[test] >= threshold)
     return TradeOff(
         max_fpr=max_fpr,
         threshold=threshold,
-        false_positive_rate=share(flagged[~actual]).value,
-        recall=share(flagged[actual]).value,
-        precision=share(actual[flagged]).value,
+        false_positive_rate=rates.false_positive_rate.value,
+        recall=rates.recall.value,
+        precision=rates.precision.value,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from nofluke.comparison.ablation.result import Ablation
 from nofluke.diagnosis.curves.result import LearningCurve
 from nofluke.diagnosis.mistakes.result import Tally
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.report.result import Result
 from nofluke.spam.studying.trials import Trial
 from nofluke.spam.studying.variants import FilterVariant

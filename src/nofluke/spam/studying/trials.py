@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.stats import fisher_exact, norm
-from sklearn.metrics import f1_score
 
 from nofluke.core.dependence import Dependence
 from nofluke.core.estimate import Estimate
@@ -14,17 +13,18 @@ from nofluke.core.notice import sentences
 from nofluke.core.prediction import Prediction
 from nofluke.core.rows import Rows
 from nofluke.experiment.experiment import Experiment
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
+from nofluke.inference.fixed_test_set import FixedTestSet
 from nofluke.inference.registry import choose_prediction_test
-from nofluke.inference.test_set import FixedTestSet
 from nofluke.metrics.catalogue import METRICS
 from nofluke.spam.studying.corpus import Corpus
-from nofluke.spam.training.calibration import FOLDS, choose_threshold, folds, share
+from nofluke.spam.training.calibration import FOLDS, Rates, choose_threshold, folds
 from nofluke.splitting.folds import assign_folds
 from nofluke.splitting.plan import Plan, generator
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.clusters import design_effect
 from nofluke.stats.multiplicity import adjust
+from nofluke.stats.proportions import wilson
 
 RANDOM, LATER, NEW_SENDERS = "random", "later", "new senders"
 _ALPHA = 0.05
@@ -32,13 +32,9 @@ _LEAST_DATED = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class Trial(Rates):
     """How a filter did on the `ham` and `spam` that `split` held out, at its own threshold."""
 
-    false_positive_rate: Estimate
-    recall: Estimate
-    precision: Estimate
-    f1: float
     split: str
     ham: int
     spam: int
@@ -99,15 +95,17 @@ def run_trial(
         units = np.unique(np.array(_senders(corpus))[test], return_inverse=True)[1]
     auc, error = _auc(run.rows, predictions[-1], units if split == NEW_SENDERS else None)
     actual, flagged = spam[test], scores[test] >= threshold
+    rates = Rates.of(actual, flagged)
     among = {"false_positive_rate": ~actual, "recall": actual, "precision": flagged}
     hits = {"false_positive_rate": flagged, "recall": flagged, "precision": actual}
     sizes = {
         name: int(rows.sum()) / design_effect(hits[name][rows], units[rows])
         for name, rows in among.items()
     }
+    widened = {name: _widened(getattr(rates, name).value, size) for name, size in sizes.items()}
     return Trial(
-        **{name: share(hits[name][rows], sizes[name]) for name, rows in among.items()},
-        f1=float(f1_score(actual, flagged)),
+        **widened,
+        f1=rates.f1,
         split=split,
         ham=int((test & ~spam).sum()),
         spam=int((test & spam).sum()),
@@ -146,6 +144,10 @@ def disagreements(trials: list[Trial]) -> dict[str, list[str]]:
 
 def _senders(corpus: Corpus) -> list[str]:
     return [sample.sender for sample in corpus.mail.samples]
+
+
+def _widened(share: float, size: float) -> Estimate:
+    return Estimate(share, wilson(share * size, size))
 
 
 def _counts(rate: Estimate, size: float) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
 
@@ -22,11 +23,29 @@ from nofluke.stats.proportions import wilson
 FOLDS = 5
 
 
-def share(hits: Bools, size: float | None = None) -> Estimate:
-    """The share of hits, with Wilson's interval. `size` is their effective count, if clustered."""
+@dataclass(frozen=True, kw_only=True)
+class Rates:
+    """How a threshold does on some mail. Spam is the positive class."""
+
+    false_positive_rate: Estimate
+    recall: Estimate
+    precision: Estimate
+    f1: float
+
+    @classmethod
+    def of(cls, spam: Bools, flagged: Bools) -> "Rates":
+        caught, both = int((spam & flagged).sum()), int(spam.sum() + flagged.sum())
+        return cls(
+            false_positive_rate=share(flagged[~spam]),
+            recall=share(flagged[spam]),
+            precision=share(spam[flagged]),
+            f1=2 * caught / both if both else math.nan,
+        )
+
+
+def share(hits: Bools) -> Estimate:
     value = float(hits.mean()) if len(hits) else math.nan
-    size = len(hits) if size is None else size
-    return Estimate(value, wilson(value * size, size))
+    return Estimate(value, wilson(int(hits.sum()), len(hits)))
 
 
 def choose_goal(

@@ -11,7 +11,7 @@ from nofluke.core.rows import read_rows
 from nofluke.core.target import describe_target
 from nofluke.errors import InputError
 from nofluke.experiment.experiment import Experiment
-from nofluke.fitting.fits import FitCounts
+from nofluke.fitting.all_fits import FitCounts
 from nofluke.inference.scores import score_folds
 from nofluke.splitting.plan import Plan
 
