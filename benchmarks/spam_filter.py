@@ -131,7 +131,7 @@ def print_crafted(model):
     for start, piece in CRAFTED:
         raw, began = start + piece * (10_000_000 // len(piece)), time.process_time()
         saved.filter(raw)
-        times.append((time.process_time() - began, start + piece))
+        times.append((time.process_time() - began, (start + piece)[:90]))
     print(
         "The slowest of {} crafted 10 MB messages: {:.2f} s ({!r}).".format(len(times), *max(times))
     )
