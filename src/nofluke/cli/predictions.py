@@ -1,6 +1,7 @@
 """``nofluke predictions``"""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nofluke.cli.output import Output
@@ -11,7 +12,6 @@ from nofluke.errors import InputError, listing
 if TYPE_CHECKING:
     import polars as pl
 
-_NAMES_A_ROW = re.compile(r"(?i)(.*[ _])?id|index|row|fold|split|序号")
 _MOST_CLASSES = 1000
 
 
@@ -68,21 +68,27 @@ def predictions(
     """
     output.check(file)
     table = reading.read(file)
+    from nofluke.comparison.predictions import columns
+    from nofluke.comparison.predictions.analysis import compare_predictions
+
     roles = table.find_all([name for name in (target, groups) if name is not None])
     chosen, dropped = table.find_all(models), table.find_all(drop)
     if clash := [name for name in chosen if name in roles]:
         raise InputError(f"{listing(clash)} holds no predictions. Take it out of --models.")
     others = [] if chosen else [name for name in table.columns if name not in roles + dropped]
     truth = table.labels(target)
-    ids = [name for name in others if _is_no_model(table.labels(name), truth)]
+    ids = [c for c in map(table.labels, others) if columns.is_no_model(c, truth)]
     data = Problem(
-        target=target, features=models, drop=(*drop, *ids), groups=groups, pos_label=pos_label
+        target=target,
+        features=models,
+        drop=(*drop, *(column.name for column in ids)),
+        groups=groups,
+        pos_label=pos_label,
     ).load(table)
-    notes = (
-        [f"Did not take {listing(ids)} for predictions. To choose, give --models."] if ids else []
-    )
-    from nofluke.comparison.predictions.analysis import compare_predictions
-
+    unused = [name for name in table.columns if name not in (*roles, *data.X.columns)]
+    notes = [*data.notes, *columns.about_other_columns(ids)]
+    if groups is None:
+        notes += columns.about_repeated_items(list(map(table.labels, unused)), truth)
     result = compare_predictions(
         _by_model(data.X, data.y),
         data.y,
@@ -96,19 +102,12 @@ def predictions(
         n_resamples=resamples,
         random_state=seed,
     )
-    output.show(result, [*data.notes, *notes])
-
-
-def _is_no_model(column: "pl.Series", y: "pl.Series") -> bool:
-    """An id, or words or dates of which none is a value of the target."""
-    if _NAMES_A_ROW.fullmatch(column.name):
-        return True
-    if column.dtype.is_numeric() or column.dtype.to_python() is bool:
-        return False
-    own, true = ({str(v).casefold() for v in c.drop_nulls().unique()} for c in (column, y))
-    # Numbers with a stray word arrive as text. They stay, so that the word is reported.
-    numbers = column.cast(str).str.replace(",", ".").cast(float, strict=False).count()
-    return own.isdisjoint(true) and 2 * numbers <= column.count()
+    reading_of_file = [
+        f"The target is {roles[0]!r}.",
+        *(f"The groups are in {name!r}." for name in roles[1:]),
+        *([f"Not used: {listing(unused)}."] if unused else []),
+    ]
+    output.show(replace(result, reading=" ".join([*reading_of_file, result.reading])), notes)
 
 
 def _by_model(frame: "pl.DataFrame", y: "pl.Series") -> dict[str, object]:

@@ -9,7 +9,6 @@ def rank(
     file: TableFile,
     /,
     *,
-    lower_is_better: bool = False,
     alpha: float = 0.05,
     correction: str = "holm",
     layout: ScoresLayout = ScoresLayout(),
@@ -22,8 +21,6 @@ def rank(
     ----------
     file
         Table with a row a data set and a column a model, or - for standard input.
-    lower_is_better
-        The scores are errors, losses or times.
     alpha
         The false-alarm rate that you accept.
     correction
@@ -32,8 +29,6 @@ def rank(
     from nofluke.comparison.ranks.analysis import rank as rank_models
 
     output.check(file)
-    arguments, notes = layout.load(reading.read(file))
-    result = rank_models(
-        **arguments, lower_is_better=lower_is_better, alpha=alpha, correction=correction
-    )
+    arguments, notes = layout.load(reading.read(file), file)
+    result = rank_models(**arguments, alpha=alpha, correction=correction)
     output.show(result, notes)

@@ -14,7 +14,6 @@ def scores(
     from_seeds: bool = False,
     test: str = "auto",
     scoring: str | None = None,
-    lower_is_better: bool = False,
     alpha: float = 0.05,
     margin: float | None = None,
     correction: str = "holm",
@@ -38,9 +37,7 @@ def scores(
         corrected-t, bayesian, 5x2cv-t, 5x2cv-f, wilcoxon, kfold-t or resampled-t. With
         --from-seeds: welch, paired-t or wilcoxon.
     scoring
-        Metric to read from cv_results_ that hold several. Otherwise, a name to show.
-    lower_is_better
-        The scores are errors or losses.
+        Metric to read from a table that holds several. Otherwise, a name to show.
     alpha
         The false-alarm rate that you accept.
     margin
@@ -49,7 +46,7 @@ def scores(
         For the number of pairs: holm, bonferroni, bh or none.
     """
     output.check(file)
-    arguments, notes = layout.load(reading.read(file))
+    arguments, notes = layout.load(reading.read(file), file)
     from nofluke.comparison.scores.analysis import compare_scores
 
     result = compare_scores(
@@ -59,7 +56,6 @@ def scores(
         from_seeds=from_seeds,
         test=test,
         scoring=scoring,
-        lower_is_better=lower_is_better,
         alpha=alpha,
         margin=margin,
         correction=correction,

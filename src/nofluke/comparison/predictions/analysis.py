@@ -1,15 +1,16 @@
 """Which of these already trained models is better?"""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from nofluke.comparison import leaderboard
-from nofluke.comparison.predictions import view
+from nofluke.comparison.predictions import columns, view
 from nofluke.comparison.predictions.result import PredictionComparison
+from nofluke.core.columns import as_column
 from nofluke.core.estimate import ModelScore
 from nofluke.core.given_predictions import GivenPredictions, read_predictions
 from nofluke.core.notice import sentences
@@ -23,6 +24,7 @@ from nofluke.metrics.catalogue import choose_metric, scores_classes
 from nofluke.metrics.metric import Metric, Scoring
 from nofluke.splitting.plan import generator
 from nofluke.stats.paired_counts import cochran_q
+from nofluke.tables.frames import as_frame, as_series
 
 _FEWEST_ROWS = 5
 _FEWEST_RESAMPLES = 100
@@ -89,9 +91,11 @@ def compare_predictions(
     n_resamples = require_count("n_resamples", n_resamples, least=_FEWEST_RESAMPLES)
     if scoring == "auto" and test != "auto":
         scoring = PREDICTION_TESTS[test].metric or scoring
+    outputs = _by_name(predictions)
+    unused, notes = _other_columns(predictions, y, grouped=groups is not None)
     given = read_predictions(
         y,
-        _by_name(predictions),
+        {name: values for name, values in outputs.items() if name not in unused},
         classify=scores_classes(scoring),
         prefer_classes=True,
         pos_label=pos_label,
@@ -143,15 +147,15 @@ def compare_predictions(
         alpha=alpha,
         margin=margin,
         correction=correction,
-        warnings=(*sentences(rows.notices), *cautions),
+        reading=view.reading(given, metric, unused),
+        warnings=(*notes, *sentences(rows.notices), *cautions),
         _metric=metric,
-        _scored_class=None if given.scored_class is None else target.label(given.scored_class),
         _test_title=title,
         _view=view.blocks,
     )._warn()
 
 
-def _by_name(predictions: Any) -> Mapping[str, object]:
+def _by_name(predictions: Any) -> dict[str, object]:
     if hasattr(predictions, "get_columns"):
         predictions = {column.name: column for column in predictions.get_columns()}
     given = list(predictions.items()) if hasattr(predictions, "items") else []
@@ -162,6 +166,18 @@ def _by_name(predictions: Any) -> Mapping[str, object]:
             "name to predictions, or a table with a column a model."
         )
     return outputs
+
+
+def _other_columns(table: Any, y: object, *, grouped: bool) -> tuple[list[str], list[str]]:
+    """A table's columns that are no model, and the warnings. A mapping holds only models."""
+    if not hasattr(table, "columns") or len(truth := as_series(as_column(y, "y"))) != len(table):
+        return [], []
+    others = [column for column in as_frame(table) if columns.is_no_model(column, truth)]
+    notes = columns.about_other_columns(others)
+    if len(table.columns) - len(others) < 2:
+        raise InputError(f"The table needs the predictions of at least two models. {notes[0]}")
+    notes += [] if grouped else columns.about_repeated_items(others, truth)
+    return [column.name for column in others], notes
 
 
 def _require_scorable(given: GivenPredictions, metric: Metric) -> None:

@@ -18,6 +18,8 @@ class PredictionComparison(Result):
     ----------
     answer, warnings
         The conclusion in words, and what needs care.
+    reading
+        How the input was read, in one line.
     rows, n_groups
         The test rows that were used, and their number of groups if any were given.
     scoring, positive, test
@@ -49,8 +51,8 @@ class PredictionComparison(Result):
     alpha: float
     margin: float | None
     correction: str
+    reading: str
     _metric: Metric
-    _scored_class: Label | None
     _test_title: str
 
     def pair(self, a: str, b: str) -> Pair:

@@ -1,8 +1,14 @@
 """A comparison of trained models as blocks."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from nofluke.comparison.leaderboard import model_grids, pair_blocks
 from nofluke.comparison.predictions.result import PredictionComparison
+from nofluke.core.given_predictions import GivenPredictions
+from nofluke.errors import listing
 from nofluke.inference.verdicts import Rules
+from nofluke.metrics.metric import Metric
 from nofluke.report import cells
 from nofluke.report.blocks import Answer, Block, Cell, Facts, Text, Warnings
 
@@ -12,20 +18,31 @@ _FITTED = (
 )
 
 
+def reading(given: GivenPredictions, metric: Metric, unused: Sequence[str]) -> str:
+    """How the input was read, in one line."""
+    target, kinds = given.rows.target, defaultdict(list)
+    for name, prediction in given.predictions.items():
+        kind = "scores" if prediction.probabilities is None else "probabilities"
+        plain = "amounts" if target.is_regression else "labels"
+        kinds[kind if name in given.scores else plain].append(name)
+    models = "; ".join(f"{listing(names, 8)} ({kind})" for kind, names in kinds.items())
+    line = [f"Not used: {listing(unused)}."] if unused else []
+    line.append(f"The models are {models}.")
+    if given.scored_class is not None:
+        line.append(f"Scores are for the class {target.label(given.scored_class)!r}.")
+        if metric.needs == "labels":
+            line.append("A probability above 0.5, or a decision value above 0, predicts it.")
+    if target.positive is not None:
+        line.append(f"The positive class is {target.positive_label!r}.")
+    return " ".join([*line, f"Scored by {metric.description}; higher is better."])
+
+
 def blocks(result: PredictionComparison) -> list[Block]:
     rules, baseline = Rules(result.alpha, result.margin, result.correction), result.baseline
     grouped = "" if result.n_groups is None else f" in {result.n_groups:,} groups"
-    positive = "" if result.positive is None else f" (positive class: {result.positive})"
-    setting = [
-        f"{result.rows:,} rows{grouped}{positive}.",
-        f"Scored by {result._metric.description}; higher is better.",
-        _reading(result),
-        f"Test: {result._test_title}.",
-    ]
     facts = {
         "Metric": result._metric.description,
         "Positive class": "" if result.positive is None else str(result.positive),
-        "Scores": _reading(result),
         "Test": result._test_title,
         "Verdicts": rules.describe(len(result.pairs)),
     }
@@ -33,22 +50,14 @@ def blocks(result: PredictionComparison) -> list[Block]:
     return [
         Answer(result.answer),
         Warnings(result.warnings),
-        Text(" ".join(filter(None, setting))),
+        Text(result.reading),
+        Text(f"From {result.rows:,} rows{grouped}. Test: {result._test_title}."),
         *model_grids(result.models, result.contenders, rules, [baseline_row]),
         *pair_blocks(result.pairs, len(result.models), rules, result.scoring),
         *_overall(result),
         Text(_FITTED),
         Facts("Method", [(label, text) for label, text in facts.items() if text], detail=True),
     ]
-
-
-def _reading(result: PredictionComparison) -> str:
-    if result._scored_class is None:
-        return ""
-    text = f"Scores are for the class {result._scored_class!r}."
-    if result._metric.needs == "labels":
-        text += " A probability above 0.5, or a decision value above 0, predicts it."
-    return text
 
 
 def _overall(result: PredictionComparison) -> list[Text]:

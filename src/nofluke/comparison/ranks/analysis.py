@@ -9,7 +9,10 @@ import numpy as np
 
 from nofluke.comparison.ranks import view
 from nofluke.comparison.ranks.result import RankedPair, Ranking, rank_total
-from nofluke.comparison.score_table import ScoreTable, read_scores, require_direction
+from nofluke.comparison.score_tables.direction import direction
+from nofluke.comparison.score_tables.reader import read_scores
+from nofluke.comparison.score_tables.rows import as_data_sets
+from nofluke.comparison.score_tables.table import ScoreTable
 from nofluke.errors import listing
 from nofluke.inference.verdicts import Rules
 from nofluke.report.cells import count
@@ -25,9 +28,11 @@ def rank(
     scores: object,
     *,
     lower_is_better: bool = False,
+    higher_is_better: bool = False,
     models: Sequence[str] | None = None,
     model_column: str | None = None,
     score_column: str | None = None,
+    keys: Sequence[str] | None = None,
     alpha: float = 0.05,
     correction: str = "holm",
 ) -> Ranking:
@@ -38,13 +43,15 @@ def rank(
     scores
         A frame, mapping or array with a row a data set and a column a model. A column of text,
         or a pandas index, names the data sets; rows with the same name are averaged.
-    lower_is_better
-        The scores are errors, losses or times.
+    lower_is_better, higher_is_better
+        The direction. By default higher is better, but what is named as a loss needs one of these.
     models
         The models to rank. By default, every column of scores.
     model_column, score_column
         For a long table, with a row for each model on each data set: the columns that hold
         the model's name and its score.
+    keys
+        The columns that name each data set. By default they are found.
     alpha
         The level of the tests.
     correction
@@ -65,8 +72,9 @@ def rank(
     ({'a': 1.25, 'b': 1.75}, 'inconclusive')
     """
     rules = Rules(alpha, correction=correction)
-    table = read_scores(scores, models, model_column, score_column).averaged().complete("data set")
-    require_direction(table, lower_is_better, score_column)
+    table = read_scores(scores, models, model_column, score_column, keys)
+    better = direction(table, lower_is_better, higher_is_better)
+    table = as_data_sets(table).complete("data set")
     sign = -1.0 if lower_is_better else 1.0
     ranks = rank_rows(sign * table.values)
     means = dict(zip(table.models, ranks.mean(axis=0).tolist(), strict=True))
@@ -89,6 +97,7 @@ def rank(
         lower_is_better=bool(lower_is_better),
         alpha=alpha,
         correction=correction,
+        reading=table.describe(better),
         warnings=(*table.notes, *_cautions(table, pairs, rules)),
         _view=view.blocks,
     )._warn()

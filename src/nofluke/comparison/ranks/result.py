@@ -36,6 +36,8 @@ class Ranking(Result):
     ----------
     answer, warnings
         The conclusion in words, and what needs care.
+    reading
+        How the input was read, in one line.
     rows
         The data sets that were used.
     ranks
@@ -64,6 +66,7 @@ class Ranking(Result):
     lower_is_better: bool
     alpha: float
     correction: str
+    reading: str
 
     def pair(self, a: str, b: str) -> RankedPair:
         """The comparison of `a` with `b`, in that order."""

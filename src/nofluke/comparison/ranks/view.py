@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from nofluke.comparison.ranks.result import RankedPair, Ranking
 from nofluke.report import cells
-from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Warnings
+from nofluke.report.blocks import Answer, Block, Chart, Facts, Grid, Text, Warnings
 from nofluke.report.palette import BLUE, INK, MUTED
 from nofluke.report.plots import is_narrow, short_label
 from nofluke.stats.multiplicity import CORRECTIONS
@@ -57,6 +57,7 @@ def blocks(result: Ranking) -> list[Block]:
     return [
         Answer(result.answer),
         Warnings(result.warnings),
+        Text(result.reading),
         Chart(
             "Critical-difference diagram",
             lambda axes: _draw_diagram(axes, result),

@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from nofluke.comparison import leaderboard
-from nofluke.comparison.score_table import chosen_models, read_scores, require_direction
+from nofluke.comparison.score_tables.direction import direction
+from nofluke.comparison.score_tables.reader import read_scores
+from nofluke.comparison.score_tables.rows import as_repeats
 from nofluke.comparison.scores import view
 from nofluke.comparison.scores.origin import Origin, of_folds, of_seeds
 from nofluke.comparison.scores.result import ScoreComparison
 from nofluke.comparison.scores.search import read_search
+from nofluke.core import hints
 from nofluke.core.estimate import ModelScore
 from nofluke.errors import InputError
 from nofluke.inference.scores import Scores
@@ -32,9 +35,11 @@ def compare_scores(
     test: str = "auto",
     scoring: str | None = None,
     lower_is_better: bool = False,
+    higher_is_better: bool = False,
     models: Sequence[str] | None = None,
     model_column: str | None = None,
     score_column: str | None = None,
+    keys: Sequence[str] | None = None,
     alpha: float = 0.05,
     margin: float | None = None,
     correction: str = "holm",
@@ -54,13 +59,15 @@ def compare_scores(
         For splits: 'corrected-t' (the default), 'bayesian', '5x2cv-t', '5x2cv-f', 'wilcoxon',
         'kfold-t' or 'resampled-t'. For seeds: 'welch' (the default), 'paired-t' or 'wilcoxon'.
     scoring
-        The metric to read from a search that has several. Otherwise, only a name to show.
-    lower_is_better
-        The scores are errors or losses.
+        The metric to read from a search or table that has several. Otherwise, only a name to show.
+    lower_is_better, higher_is_better
+        The direction. By default higher is better, but what is named as a loss needs one of these.
     models
         The models to compare. By default, all.
     model_column, score_column
         For a long table, with a row a score: the columns of the model's name and of its score.
+    keys
+        The columns that name each fold or seed, and so pair the scores. By default they are found.
     alpha, margin, correction
         The level of the tests, the largest difference that does not matter, and the correction
         for the number of pairs: 'holm', 'bonferroni', 'bh' or 'none'.
@@ -81,21 +88,18 @@ def compare_scores(
     if (folds is not None) + (test_size is not None) + bool(from_seeds) > 1:
         raise InputError("Give only one of --folds, --test-size and --from-seeds.")
     if (search := read_search(scores, scoring)) is None:
-        table = read_scores(
-            _padded(scores) if from_seeds else scores, models, model_column, score_column
-        )
-        require_direction(table, lower_is_better, scoring, score_column)
-    elif from_seeds or lower_is_better:
-        raise InputError(
-            "A search's scores come from folds, and higher is better. Leave out --from-seeds and "
-            "--lower-is-better."
-        )
+        given = _padded(scores) if from_seeds else scores
+        table = read_scores(given, models, model_column, score_column, keys, scoring)
+        table = as_repeats(table, from_seeds=from_seeds)
+    elif from_seeds:
+        raise InputError("A search's scores come from folds. Leave out --from-seeds.")
     else:
-        table, scoring = chosen_models(search.table, models), search.scoring
+        table, scoring = search.table.of_models(models), search.scoring
+        if lower_is_better and not (hints.is_loss(scoring or "") and (table.values > 0).any()):
+            raise InputError("In a search, higher is better. Leave out --lower-is-better.")
         if folds is None and test_size is None:
             folds, test_size = search.folds, search.test_size
-    if len(set(table.labels_for("data set") or ())) > 1:
-        raise InputError("These rows come from several data sets. Use nofluke rank for those.")
+    better = direction(table, lower_is_better, higher_is_better, scoring)
     origin = of_seeds(table, test) if from_seeds else of_folds(table, test, folds, test_size)
     by_model = dict(zip(origin.table.models, map(Scores.given, origin.table.values.T), strict=True))
     sign = 1 if lower_is_better else -1
@@ -125,6 +129,7 @@ def compare_scores(
         margin=margin,
         correction=rules.correction,
         _scores=MappingProxyType({name: tuple(by_model[name].by_split.tolist()) for name in names}),
+        reading=origin.table.describe(better),
         warnings=(*origin.table.notes, *origin.notes),
         _source=origin.description,
         _test_title=origin.test.title,

@@ -6,7 +6,9 @@ from numbers import Integral
 
 import numpy as np
 
-from nofluke.comparison.score_table import ScoreTable
+from nofluke.comparison.score_tables.columns import Column
+from nofluke.comparison.score_tables.table import ScoreTable
+from nofluke.core.hints import Role
 from nofluke.errors import InputError, listing, require_share
 from nofluke.inference.fold_scores import GivenSplits
 from nofluke.inference.registry import (
@@ -36,7 +38,7 @@ class Origin:
 def of_seeds(table: ScoreTable, test_name: str) -> Origin:
     """Runs that differ only in their training seed are independent of one another."""
     test = find_seed_test(test_name)
-    if len(set(table.labels_for("fold") or ())) > 1:
+    if len(_levels(table, "fold")) > 1:
         raise InputError("These rows are folds, which are not independent. Leave out --from-seeds.")
     if not isinstance(test, UnpairedTest):
         table = table.complete("seed")
@@ -87,13 +89,15 @@ def of_folds(
 
 def _folds(table: ScoreTable, notes: list[str]) -> int:
     """Taking 50 rows for 50 folds, when they are 10 repeats of 5, would overstate the evidence."""
-    rows, named = len(table.values), table.labels_for("fold")
-    repeats = len(set(table.labels_for("repeat") or table.labels_for("seed") or ()))
-    if named and 1 < len(set(named)) < rows:
-        return len(set(named))
+    # caret names a split 'Fold01.Rep2'.
+    named = {re.sub(r"(?i)rep(eat)?\W?\d+", "", name) for name in _levels(table, "fold")}
+    rows, folds = len(table.values), len(named)
+    repeats = len(_levels(table, "repeat", "seed"))
+    if 1 < folds < rows:
+        return folds
     if 1 < repeats < rows and rows % repeats == 0:
         return rows // repeats
-    if rows > _MOST_FOLDS_ASSUMED or repeats == rows:
+    if rows > _MOST_FOLDS_ASSUMED or repeats == rows or len(table.keys) > 1:
         raise InputError(
             f"Say where the {rows} rows of scores came from, since the test depends on it: "
             "--folds K for (repeated) K-fold cross-validation, --test-size SHARE for random "
@@ -107,22 +111,23 @@ def _folds(table: ScoreTable, notes: list[str]) -> int:
     return rows
 
 
+def _levels(table: ScoreTable, *roles: Role) -> list[str]:
+    return label.levels if (label := table.label_for(*roles)) else []
+
+
 def _in_repeats(table: ScoreTable) -> ScoreTable:
     """The rows repeat after repeat, as the tests on halves need them."""
     if np.isnan(table.values).any():
         raise InputError("This test needs every model's score on every half. Use another test.")
-    repeats, halves = (
-        table.labels_for("repeat") or table.labels_for("seed"),
-        table.labels_for("fold"),
-    )
+    repeats, halves = table.label_for("repeat", "seed"), table.label_for("fold")
     order = np.arange(len(table.values))
     if repeats:
         order = np.lexsort([_natural(halves or repeats), _natural(repeats)])
-    elif halves and len(set(halves)) == 2:
-        order = np.argsort(halves, kind="stable").reshape(2, -1).T.ravel()
-    return ScoreTable(table.models, table.values[order], {}, table.notes)
+    elif halves and len(halves.levels) == 2:
+        order = np.argsort(halves.texts, kind="stable").reshape(2, -1).T.ravel()
+    return table.take(order)
 
 
-def _natural(names: object) -> list[str]:
+def _natural(column: Column) -> list[str]:
     """Sort keys by which 'run 2' comes before 'run 10'."""
-    return [re.sub(r"\d+", lambda n: n[0].zfill(20), name) for name in np.asarray(names).tolist()]
+    return [re.sub(r"\d+", lambda n: n[0].zfill(20), name) for name in column.texts]

@@ -16,6 +16,8 @@ class ScoreComparison(Result):
     ----------
     answer, warnings
         The conclusion in words, and what needs care.
+    reading
+        How the input was read, in one line.
     rows
         The splits or seeds that were used.
     scoring, test, from_seeds, lower_is_better
@@ -46,6 +48,7 @@ class ScoreComparison(Result):
     alpha: float
     margin: float | None
     correction: str
+    reading: str
     _scores: Mapping[str, tuple[float, ...]]
     _source: str
     _test_title: str

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.comparison.score_table import ScoreTable
+from nofluke.comparison.score_tables.table import ScoreTable
 from nofluke.errors import InputError, listing, require_choice
 
 _FIRST_SPLIT = "split0_test_"
@@ -58,8 +58,17 @@ def read_search(source: Any, scoring: str | None) -> SearchScores | None:
     if failed := [name for name, n in positions.items() if np.isnan(values[:, n]).any()]:
         notes.append(f"Left out settings that failed on some fold: {listing(failed, 5)}.")
     positions = {name: n for name, n in positions.items() if name not in failed}
-    table = ScoreTable(tuple(positions), values[:, list(positions.values())], {}, tuple(notes))
     name = metric if metric != "score" else own if isinstance(own, str) else scoring
+    reading = (
+        f"The models are the search's settings, and the scores are its {splits} splits' "
+        f"{'test_' + metric!r}. Its other columns are not used."
+    )
+    table = ScoreTable(
+        models=tuple(positions),
+        values=values[:, list(positions.values())],
+        reading=(reading,),
+        notes=tuple(notes),
+    )
     folds, test_size = (None, None) if source is results else _splits(source.cv, splits)
     return SearchScores(table, positions, name, folds, test_size)
 
@@ -70,7 +79,7 @@ def _metric(metrics: Sequence[str], scoring: str | None, own: object, refit: obj
             require_choice("metric in this search called", scoring, [own])
         return "score"
     if scoring is None and len(metrics) > 1 and refit not in metrics:
-        raise InputError(f"The search has several metrics: {listing(metrics)}. Give scoring.")
+        raise InputError(f"The search has several metrics: {listing(metrics)}. Give --scoring.")
     chosen = scoring or (str(refit) if refit in metrics else metrics[0])
     require_choice("metric in this search called", chosen, metrics)
     return chosen

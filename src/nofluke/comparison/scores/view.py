@@ -20,13 +20,13 @@ _FOLDS = (
 
 def blocks(result: ScoreComparison) -> list[Block]:
     rules, count = Rules(result.alpha, result.margin, result.correction), len(result.models)
-    source = f"{result._source}; {'lower' if result.lower_is_better else 'higher'} is better"
     verdicts = rules.describe(count * (count - 1) // 2)
-    facts = [("Scores", source), ("Test", result._test_title), ("Verdicts", verdicts)]
+    facts = [("Scores", result._source), ("Test", result._test_title), ("Verdicts", verdicts)]
     return [
         Answer(result.answer),
         Warnings(result.warnings),
-        Text(f"From {source}. Test: {result._test_title}; {verdicts}."),
+        Text(result.reading),
+        Text(f"From {result._source}. Test: {result._test_title}; {verdicts}."),
         *model_grids(result.models, result.contenders, rules),
         *pair_blocks(result.pairs, count, rules, result.scoring),
         _chart(result),

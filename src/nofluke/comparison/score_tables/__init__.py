@@ -1,0 +1,1 @@
+"""A user's table of scores, wide or long: which columns are models, and what a row is."""

@@ -1,0 +1,109 @@
+"""What a name suggests. These are all the lists of names; a table's structure comes first."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Literal, TypeVar
+
+Role = Literal["data set", "fold", "repeat", "seed", "row", "step", "setting", "model", "metric"]
+REPLICATES: tuple[Role, ...] = ("fold", "repeat", "seed")
+_Meaning = TypeVar("_Meaning")
+
+_ROLES: dict[Role, str] = {
+    "data set": "datasets?|tasks?|problem|benchmark|game|env(ironment)?|数据集|資料集",
+    "fold": "k?folds?|splits?|resample|折数?",
+    "repeat": "repeats?|repetition|replicate|rep|round|iter(ation)?",
+    "seed": "seeds?|randomstate|runs?|trial|(随机)?种子",
+    "row": "id|index|row|no|unnamed|序号",
+    "step": "(time)?steps?|epochs?|checkpoint",
+    "setting": "exp(eriment)?|config(uration)?|setting|condition",
+    "model": "model|algo(rithm)?|method|classifier|estimator|learner|agent|模型",
+    "metric": "metric|measure|scoring|指标",
+}
+_COUNTING = {"id", "name", "no", "nr", "num", "number", "index", "idx"}
+_LOSSES = (
+    "n?r?msl?e(c|cv|p)?|rmsd|sse|[sw]?map?e|mase|medae|(m?log)?loss(es)?|m?err(ors?)?|brier|deviance"
+    "|perplexity|ppl|nll|bp[bc]|crossentropy|(mm)?ce|[wce]er|ece|crps|fid|f[pn]r|[ab]ic|regret|cost"
+    "|misclass.*|pinball|hamming|divergence|distance|(run|wall)?time|latency|duration|elapsed"
+    "|seconds|ms|↓|.*(fehler|verlust)|erreur|perte|.*(误差|损失|错误率|耗时)"
+)
+_GAINS = (
+    "acc(uracy)?|(roc|pr)?auc|auroc|auprc|f1|precision|recall|sensitivity|specificity|r2|r²"
+    "|rsq(uared)?|mcc|kappa|bleu|rouge[12l]?|m?iou|dice|ndcg|map|mrr|reward|↑|.*(准确率|召回率)"
+)
+_COUNTS = "n|num|count|size|rows|samples|support|features|param(eter)?s"
+_SPREADS = "std(ev|err)?|sd|sem?|var|ci|min|max"
+_AVERAGES = "mean|avg|average|median"
+_SUMMARY = re.compile(r"(?i)(mean|average|avg\.?|median|std|sd)([ _](rank|score))?|平均值?")
+_PARTS = {"train": "train(ing)?", "test": "test|val(id(ation)?)?|dev|holdout"}
+
+
+def words(name: str) -> list[str]:
+    """'valLoss' and 'Val loss (↓)' start with the same two words."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?=[↑↓])", " ", name).casefold()
+    joined = re.sub(r"(data|random|cross)[\W_](?=set|state|entropy)", r"\1", spaced)
+    parted = re.sub(r"\b(train|val|test)(?=loss|err|acc|r?m[as]e)", r"\1 ", joined)
+    return re.findall(r"[^\W_]+|[↑↓]", parted)
+
+
+def _match(word: str, patterns: Mapping[_Meaning, str]) -> _Meaning | None:
+    return next((meaning for meaning, of in patterns.items() if re.fullmatch(of, word)), None)
+
+
+def _stem(name: str) -> list[str]:
+    """'outer fold' for 'outer_fold_id' and for 'Outer fold 3'."""
+    found = words(re.sub(r"\d+", " ", name))
+    return found[:-1] if len(found) > 1 and found[-1] in _COUNTING else found
+
+
+def role_of(name: str) -> Role | None:
+    """What the last word says of a column that is known to be no model."""
+    stem = _stem(name)
+    return _match(stem[-1], _ROLES) if stem else "row" if name in ("", "#") else None
+
+
+def names_rows(name: str) -> bool:
+    """Whether the whole name is that of a key, as 'fold' is and 'best_run' or 'run2' may not be."""
+    stem = [word for word in _stem(name) if word not in ("cv", "random")]
+    numbered = bool(re.search(r"\d", name)) and stem not in (["unnamed"], ["index"])
+    return len(stem) <= 1 and not numbered and role_of(name) not in (None, "model", "metric")
+
+
+def is_id(name: str) -> bool:
+    return words(name)[-1:] == ["id"]
+
+
+def is_count(name: str) -> bool:
+    return any(re.fullmatch(_COUNTS, word) for word in words(name))
+
+
+def metric_of(name: str) -> str | None:
+    """The last word that names a metric: 'f1' in 'error_detection_f1'."""
+    return next((w for w in reversed(words(name)) if re.fullmatch(f"{_GAINS}|{_LOSSES}", w)), None)
+
+
+def is_loss(name: str) -> bool:
+    """Whether lower is better. scikit-learn's neg_ and D² scores are losses turned round."""
+    turned = {"neg", "d2"} & set(words(name))
+    return not turned and not re.fullmatch(_GAINS, metric_of(name) or "↑")
+
+
+def part_of(name: str) -> str | None:
+    """'train' or 'test', if the name tells which rows were scored."""
+    return next(filter(None, (_match(word, _PARTS) for word in words(name))), None)
+
+
+def are_metrics(names: Collection[str]) -> bool:
+    return 2 * sum(metric_of(name) is not None for name in names) > len(names)
+
+
+def is_summary(name: str) -> bool:
+    return bool(_SUMMARY.fullmatch(name))
+
+
+def is_spread(name: str) -> bool:
+    return any(re.fullmatch(_SPREADS, word) for word in words(name))
+
+
+def subject_of(name: str) -> list[str]:
+    """What 'forest_mean' and 'forest std' have in common."""
+    return [word for word in words(name) if not re.fullmatch(f"{_SPREADS}|{_AVERAGES}", word)]
