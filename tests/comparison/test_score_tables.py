@@ -1,4 +1,4 @@
-"""How `compare_scores` and `rank` read a table. Names here are unknown to the hints, if they can be."""
+"""How `compare_scores` and `rank` read a table. Where it can, a case avoids known names."""
 
 from itertools import product
 
@@ -29,8 +29,8 @@ def long(frame, score="value"):
     return frame.melt(keys, var_name="model", value_name=score).sample(frac=1, random_state=0)
 
 
-def statistic(table, **options):
-    return pytest.approx(compare_scores(table, folds=5, **options).pair("b", "a").statistic)
+def statistic(table):
+    return pytest.approx(compare_scores(table, folds=5).pair("b", "a").statistic)
 
 
 class TestDirection:
@@ -77,9 +77,8 @@ class TestPairing:
     )  # fmt: skip
     def test_rows_pair_by_their_keys(self, rng, keys):
         scores = wide(rng, **keys)
-        assert (
-            statistic(long(scores), model_column="model") == statistic(scores[["a", "b"]]).expected
-        )
+        result = compare_scores(long(scores), model_column="model", folds=5)
+        assert result.pair("b", "a").statistic == statistic(scores[["a", "b"]])
 
     @pytest.mark.parametrize("values", [[100, 200, 300], [0.1, 1.5], ["gini", "entropy"]])
     def test_a_tuned_parameter_is_no_key(self, rng, values):
@@ -114,7 +113,7 @@ class TestRowsThatAreNoRepeats:
     @pytest.mark.parametrize(
         ("keys", "named"),
         [({"city": ["Oslo", "Bern"], "seed": range(5)}, "'city'"),
-         ({"title": ["Pong", "Qbert", "Breakout"]}, "'title'"),
+         ({"title": ["Pong", "Qbert", "Breakout", "Alien", "Boxing"]}, "'title'"),
          ({"what": ["auc", "f1"], "seed": range(5)}, "metrics in 'what'"),
          ({"subset": ["train", "test"], "seed": range(5)}, "'subset'"),
          ({"global_step": [100, 200], "seed": range(5)}, "steps .* 'global_step'")],

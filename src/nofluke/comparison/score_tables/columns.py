@@ -23,7 +23,7 @@ _MARKUP = r"\\(textbf|mathbf|underline|bm)|[\s$*{}\\†‡_]"
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     """`had_spreads` tells that its numbers are the means from cells such as 0.91 ± 0.02."""
 
     cells: pl.Series
@@ -92,7 +92,7 @@ class Column:
             return shown.pop()
         return role
 
-    def take(self, rows: Ints | Bools) -> "Column":
+    def take(self, rows: Ints | Bools) -> "TableColumn":
         return replace(self, cells=self.cells[np.arange(len(self.cells))[rows]])
 
 
@@ -108,7 +108,7 @@ def combinations_of(*parts: Ints) -> int:
     return len(np.unique(joint_codes(*parts)))
 
 
-def read_columns(scores: Any, notes: list[str]) -> dict[str, Column]:
+def read_columns(scores: Any, notes: list[str]) -> dict[str, TableColumn]:
     """From a frame, an array or a mapping. A pandas index that names the rows is a column too."""
     if isinstance(scores, Mapping) and scores:
         scores = _aligned(scores, notes)
@@ -157,15 +157,15 @@ def _aligned(scores: Mapping[Any, Any], notes: list[str]) -> Any:
     return scores
 
 
-def _typed(cells: pl.Series) -> Column:
+def _typed(cells: pl.Series) -> TableColumn:
     """Text stays text, unless most of it is means with their spreads."""
     if cells.dtype != pl.String:
-        return Column(cells)
+        return TableColumn(cells)
     text = cells.str.replace_all(_MARKUP, "").str.replace_all("−", "-")
     text = text.set(text.str.to_lowercase().is_in(["", *MISSING_NUMBER]).fill_null(False), None)
     means = text.str.extract(_MEAN_AND_SPREAD)
     if 2 * means.count() < max(text.count(), 1):
-        return Column(cells)
+        return TableColumn(cells)
     means = means.fill_null(text.str.strip_suffix("%"))
     if means.str.contains(r"\.").any():
         means = means.str.replace_all(r",(\d{3})", "$1")
@@ -177,4 +177,4 @@ def _typed(cells: pl.Series) -> Column:
             f"{cells.name!r} holds means with their spreads, but also {unread[0]!r}. Write each "
             "like 1234.5 ± 6.7, or leave the cell empty."
         )
-    return Column(numbers, had_spreads=True)
+    return TableColumn(numbers, had_spreads=True)

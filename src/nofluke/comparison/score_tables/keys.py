@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column, combinations_of, joint_codes
+from nofluke.comparison.score_tables.columns import TableColumn, combinations_of, joint_codes
 from nofluke.core.hints import REPLICATES
 from nofluke.errors import InputError, listing
 from nofluke.stats.arrays import Ints
@@ -17,10 +17,10 @@ _MOST_KEYS = 4
 _SLACK = 1.25
 _LEAST_FILLED = 0.6
 
-Keys = tuple[Column, ...]
+Keys = tuple[TableColumn, ...]
 
 
-def find_keys(columns: Sequence[Column], owners: Ints) -> Keys:
+def find_keys(columns: Sequence[TableColumn], owners: Ints) -> Keys:
     """The columns that tell each model's rows apart, or as far as they go.
 
     `owners` are the codes of the rows' models; in a wide table they are all 0.
@@ -60,11 +60,11 @@ def tell_apart(keys: Keys, owners: Ints) -> bool:
     return combinations_of(owners, *(key.codes for key in keys)) == len(owners)
 
 
-def _is_named(column: Column) -> bool:
+def _is_named(column: TableColumn) -> bool:
     return column.role in ("data set", *REPLICATES)
 
 
-def _is_shared(column: Column, owners: Ints) -> bool:
+def _is_shared(column: TableColumn, owners: Ints) -> bool:
     """A run's own id or time stamp cannot pair one model with another."""
     shared = combinations_of(column.codes, owners) > len(column.levels)
     return shared or not owners.any() or column.role == "fold"
@@ -97,7 +97,7 @@ def _pair_differently(one: Keys, other: Keys) -> bool:
     return combinations_of(*codes, *(key.codes for key in other)) > combinations_of(*codes)
 
 
-def _partial_keys(columns: Sequence[Column], owners: Ints) -> Keys:
+def _partial_keys(columns: Sequence[TableColumn], owners: Ints) -> Keys:
     """Those named as keys, and those that cross evenly with them and with the models."""
     keys = tuple(filter(_is_named, columns))
     for column in columns:

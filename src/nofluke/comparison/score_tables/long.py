@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column, combinations_of
+from nofluke.comparison.score_tables.columns import TableColumn, combinations_of
 from nofluke.comparison.score_tables.keys import Keys, find_keys, pair_rows, tell_apart
 from nofluke.comparison.score_tables.table import ScoreTable, known
 from nofluke.core import hints
@@ -12,7 +12,7 @@ from nofluke.errors import InputError, listing, require_choice
 
 
 def read_long(
-    columns: Mapping[str, Column],
+    columns: Mapping[str, TableColumn],
     model_column: str,
     score_column: str | None,
     models: Sequence[str] | None,
@@ -62,7 +62,7 @@ def read_long(
     )
 
 
-def _score_column(columns: Sequence[Column], owners: Column) -> str:
+def _score_column(columns: Sequence[TableColumn], owners: TableColumn) -> str:
     numeric = [
         column
         for column in columns
@@ -79,17 +79,17 @@ def _score_column(columns: Sequence[Column], owners: Column) -> str:
     return candidates[0].name
 
 
-def _crosses(column: Column, owners: Column) -> bool:
+def _crosses(column: TableColumn, owners: TableColumn) -> bool:
     """Whether every model has each of its values."""
     return combinations_of(column.codes, owners.codes) == len(column.levels) * len(owners.levels)
 
 
-def _may_be_key(column: Column) -> bool:
+def _may_be_key(column: TableColumn) -> bool:
     """Fractions are other scores, unless they repeat evenly, as the values of a parameter do."""
     return column.is_whole or not column.is_numeric or column.is_even
 
 
-def _require_one_setting(owners: Column, keys: Keys, others: Sequence[Column]) -> None:
+def _require_one_setting(owners: TableColumn, keys: Keys, others: Sequence[TableColumn]) -> None:
     """Refuse a model that was run on every key once for each of its own settings."""
     if not keys or tell_apart(keys, owners.codes):
         return

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column, read_columns
+from nofluke.comparison.score_tables.columns import TableColumn, read_columns
 from nofluke.comparison.score_tables.long import read_long
 from nofluke.comparison.score_tables.table import ScoreTable, known
 from nofluke.comparison.score_tables.wide import read_wide
@@ -51,7 +51,7 @@ def read_scores(
     return _without_summaries(table).of_models(models)
 
 
-def _holds(column: Column, metric: str | None) -> bool:
+def _holds(column: TableColumn, metric: str | None) -> bool:
     """Whether it names each row's metric, and this is one of several."""
     return not column.is_numeric and len(column.levels) > 1 and metric in column.levels
 

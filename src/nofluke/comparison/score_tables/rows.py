@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
-from nofluke.comparison.score_tables.columns import Column, combinations_of, joint_codes
+from nofluke.comparison.score_tables.columns import TableColumn, combinations_of, joint_codes
 from nofluke.comparison.score_tables.table import ScoreTable
 from nofluke.core import hints
 from nofluke.errors import InputError, listing
@@ -77,7 +77,7 @@ def as_data_sets(table: ScoreTable) -> ScoreTable:
     return replace(table.take(first), values=means).noting(note)
 
 
-def _candidates(table: ScoreTable) -> list[Column]:
+def _candidates(table: ScoreTable) -> list[TableColumn]:
     """The columns that may name the data sets."""
     return [
         label
@@ -87,12 +87,12 @@ def _candidates(table: ScoreTable) -> list[Column]:
     ]
 
 
-def _parts(column: Column, codes: Ints) -> bool:
+def _parts(column: TableColumn, codes: Ints) -> bool:
     """Whether rows with the same code differ in it."""
     return combinations_of(codes, column.codes) > combinations_of(codes)
 
 
-def _data_set_names(table: ScoreTable) -> list[Column]:
+def _data_set_names(table: ScoreTable) -> list[TableColumn]:
     """The column that names the data sets, if there is one."""
     candidates = _candidates(table)
     if not candidates:
@@ -110,7 +110,7 @@ def _data_set_names(table: ScoreTable) -> list[Column]:
     return [best]
 
 
-def _is_finer(other: Column, best: Column) -> bool:
+def _is_finer(other: TableColumn, best: TableColumn) -> bool:
     """Whether `best` only sorts the data sets into kinds, and `other` is not the id of a run."""
     if other.role == "data set":
         return True
@@ -137,7 +137,7 @@ def _require_one_metric(table: ScoreTable) -> None:
             )
 
 
-def _require_no_steps(table: ScoreTable, key: Column) -> None:
+def _require_no_steps(table: ScoreTable, key: TableColumn) -> None:
     if key.role == "step" or (key.role in (None, "repeat") and _follow(table, key)):
         raise InputError(
             f"The rows seem to be steps of one training run, in {key.name!r}. Steps are not "
@@ -146,7 +146,7 @@ def _require_no_steps(table: ScoreTable, key: Column) -> None:
         )
 
 
-def _follow(table: ScoreTable, key: Column) -> bool:
+def _follow(table: ScoreTable, key: TableColumn) -> bool:
     """Whether every model's scores rise or fall with the key, as along a learning curve."""
     if not key.is_numeric or len(key.levels) < _FEWEST_FOR_A_TREND:
         return False
@@ -159,7 +159,7 @@ def _follow(table: ScoreTable, key: Column) -> bool:
     return True
 
 
-def _is_setting(table: ScoreTable, key: Column, from_seeds: bool) -> bool:
+def _is_setting(table: ScoreTable, key: TableColumn, from_seeds: bool) -> bool:
     """Whether a key that is not named as a fold, repeat or seed parts the rows into experiments."""
     if len(key.levels) == len(table.values):
         # A fold may be named after the site that it holds out, but a seed has a number.

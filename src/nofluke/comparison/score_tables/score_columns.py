@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column
+from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.core import hints
 from nofluke.stats.arrays import Floats
 
@@ -17,7 +17,7 @@ _SAME_SCALE = 2
 _ROUNDING = 0.05
 
 
-def scores_among(columns: Sequence[Column]) -> list[Column]:
+def scores_among(columns: Sequence[TableColumn]) -> list[TableColumn]:
     numeric = [c for c in columns if c.is_numeric and not hints.is_summary(c.name)]
     fractions = [column for column in numeric if not column.is_whole]
     scores = [c for c in numeric if not (c.cells.count() and c.is_whole and _is_key(c, fractions))]
@@ -35,7 +35,7 @@ def scores_among(columns: Sequence[Column]) -> list[Column]:
     return scores
 
 
-def _is_key(column: Column, fractions: Sequence[Column]) -> bool:
+def _is_key(column: TableColumn, fractions: Sequence[TableColumn]) -> bool:
     """Whether whole numbers count or name something, and are no model's scores."""
     if hints.names_rows(column.name):
         return True
@@ -52,7 +52,7 @@ def _is_key(column: Column, fractions: Sequence[Column]) -> bool:
     return varies and several and not _is_on_scale(column, fractions)
 
 
-def is_axis(column: Column, models: Sequence[Column]) -> bool:
+def is_axis(column: TableColumn, models: Sequence[TableColumn]) -> bool:
     """Whether it rises far from the models' scores, as the time of a step or a setting does."""
     if len(models) < 2 or len(column.cells) < _FEWEST_ROWS or not column.is_rising:
         return False
@@ -65,7 +65,7 @@ def is_axis(column: Column, models: Sequence[Column]) -> bool:
     return bool(is_regular and is_apart) or not _is_on_scale(column, models)
 
 
-def _is_on_scale(column: Column, others: Sequence[Column]) -> bool:
+def _is_on_scale(column: TableColumn, others: Sequence[TableColumn]) -> bool:
     own, theirs = column.numbers, np.concatenate([other.numbers for other in others])
     if np.isnan(own).all() or np.isnan(theirs).all():
         return True
@@ -73,7 +73,7 @@ def _is_on_scale(column: Column, others: Sequence[Column]) -> bool:
     return bool(low / _SAME_SCALE <= np.nanmedian(np.abs(own)) <= high * _SAME_SCALE)
 
 
-def _is_spread(column: Column, columns: Sequence[Column]) -> bool:
+def _is_spread(column: TableColumn, columns: Sequence[TableColumn]) -> bool:
     """Such as forest_std or forest__MAX, beside forest or forest_mean."""
     if not hints.is_spread(column.name):
         return False
@@ -81,7 +81,7 @@ def _is_spread(column: Column, columns: Sequence[Column]) -> bool:
     return any(hints.subject_of(c.name) == subject and not hints.is_spread(c.name) for c in columns)
 
 
-def _is_derived(column: Column, sources: Sequence[Column]) -> bool:
+def _is_derived(column: TableColumn, sources: Sequence[TableColumn]) -> bool:
     """Whether it is their mean, sum, best or worst, or the difference of two."""
     own, values = column.numbers, np.column_stack([source.numbers for source in sources])
     if len(own) < _FEWEST_ROWS or not np.isfinite(values).all():

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column
+from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.core.hints import Role
 from nofluke.errors import InputError, listing, require_choice
 from nofluke.report.cells import count
@@ -25,7 +25,7 @@ class ScoreTable:
 
     models: tuple[str, ...]
     values: Floats
-    labels: tuple[Column, ...] = ()
+    labels: tuple[TableColumn, ...] = ()
     keys: tuple[str, ...] = ()
     keys_given: bool = False
     metric_names: tuple[str, ...] = ()
@@ -34,10 +34,10 @@ class ScoreTable:
     notes: tuple[str, ...] = ()
 
     @property
-    def key_columns(self) -> list[Column]:
+    def key_columns(self) -> list[TableColumn]:
         return [label for label in self.labels if label.name in self.keys]
 
-    def label_for(self, *roles: Role) -> Column | None:
+    def label_for(self, *roles: Role) -> TableColumn | None:
         """A column with the first of these roles that has one. Keys come before other labels."""
         labels = [*self.key_columns, *self.labels]
         return next((label for role in roles for label in labels if label.role == role), None)
@@ -94,7 +94,7 @@ class ScoreTable:
             ", ".join(key.texts[row] for key in self.key_columns) or f"row {row + 1}"
             for row in np.flatnonzero(~kept).tolist()
         ]
-        return self.take(kept).noting(
+        return self.take(np.flatnonzero(kept)).noting(
             f"Left out {count(len(names), noun)} with no score for {lacking}: "
             f"{listing(names, 5)}. If a model failed there, this flatters it."
         )

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column
+from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.comparison.score_tables.keys import find_keys
 from nofluke.comparison.score_tables.score_columns import is_axis, scores_among
 from nofluke.comparison.score_tables.table import ScoreTable, known
@@ -13,7 +13,7 @@ from nofluke.errors import InputError, listing
 
 
 def read_wide(
-    columns: Mapping[str, Column], models: Sequence[str] | None, keys: Sequence[str] | None
+    columns: Mapping[str, TableColumn], models: Sequence[str] | None, keys: Sequence[str] | None
 ) -> ScoreTable:
     """`models` and `keys` are the user's own choice of columns, if any."""
     free = [column for name, column in columns.items() if name not in (keys or ())]
@@ -53,7 +53,7 @@ def read_wide(
     )
 
 
-def _require_models(scores: Sequence[Column]) -> None:
+def _require_models(scores: Sequence[TableColumn]) -> None:
     """Refuse columns that are named as different metrics, or as folds."""
     names = [column.name for column in scores]
     metrics = {hints.metric_of(name) or "score" in hints.words(name) for name in names}
@@ -71,7 +71,7 @@ def _require_models(scores: Sequence[Column]) -> None:
         )
 
 
-def _require_rows_not_models(labels: Sequence[Column]) -> None:
+def _require_rows_not_models(labels: Sequence[TableColumn]) -> None:
     for label in labels[:1]:
         if label.role == "model" and len(label.levels) > 1:
             raise InputError(

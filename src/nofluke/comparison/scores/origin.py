@@ -6,7 +6,7 @@ from numbers import Integral
 
 import numpy as np
 
-from nofluke.comparison.score_tables.columns import Column
+from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.comparison.score_tables.table import ScoreTable
 from nofluke.core.hints import Role
 from nofluke.errors import InputError, listing, require_share
@@ -128,6 +128,6 @@ def _in_repeats(table: ScoreTable) -> ScoreTable:
     return table.take(order)
 
 
-def _natural(column: Column) -> list[str]:
+def _natural(column: TableColumn) -> list[str]:
     """Sort keys by which 'run 2' comes before 'run 10'."""
     return [re.sub(r"\d+", lambda n: n[0].zfill(20), name) for name in column.texts]
