@@ -171,6 +171,13 @@ class TestColumnsThatAreNoModels:
             result = compare_scores(scores.assign(**{name: values(scores)}), folds=5)
         assert [repr(name) in result.reading, len(result.models)] == [True, 2]
 
+    def test_bounds_are_told_from_models_by_their_values(self, rng):
+        names = ["avg_pool", "max_pool", "min_pool"]
+        assert len(rank(pd.DataFrame(rng.uniform(size=(10, 3)), columns=names)).ranks) == 3
+        scores = wide(rng, dataset="ABCDEFGH")
+        with pytest.warns(NoflukeWarning, match="Did not take 'a_min', 'a_max'"):
+            rank(scores.assign(a_min=scores.a - 0.1, a_max=scores.a + 0.1))
+
     def test_several_metrics_need_a_choice(self, rng):
         names = ["fit_time", "score_time", "test_score"]
         with pytest.raises(InputError, match="different metrics"):

@@ -77,8 +77,14 @@ def _is_spread(column: TableColumn, columns: Sequence[TableColumn]) -> bool:
     """Such as forest_std or forest__MAX, beside forest or forest_mean."""
     if not hints.is_spread(column.name):
         return False
-    subject = hints.subject_of(column.name)
-    return any(hints.subject_of(c.name) == subject and not hints.is_spread(c.name) for c in columns)
+    subject, words = hints.subject_of(column.name), hints.words(column.name)
+    # max_pool beside avg_pool is a model, unless it is never below it.
+    sign = ("max" in words) - ("min" in words)
+    return any(
+        not (sign * (column.numbers - mean.numbers) < 0).any()
+        for mean in columns
+        if hints.subject_of(mean.name) == subject and not hints.is_spread(mean.name)
+    )
 
 
 def _is_derived(column: TableColumn, sources: Sequence[TableColumn]) -> bool:
