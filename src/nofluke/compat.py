@@ -19,6 +19,7 @@ from nofluke.core.containers import as_indexable, count_rows, take_rows
 from nofluke.errors import InputError, NoflukeWarning, require_choice, require_count
 from nofluke.fitting.models import wants_classes
 from nofluke.fitting.store.fingerprint import fingerprint
+from nofluke.inference.scores import Scores
 from nofluke.stats import fold_tests, paired_counts
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.evidence import Evidence
@@ -293,15 +294,16 @@ def _differences(
     # Two copies of an unseeded model would differ by chance alone, so one fit serves for both.
     prints = [fingerprint(clone(model, safe=False)) for model in (first, second)]
     alike = first is second or (prints[0] is not None and prints[0] == prints[1])
-    differences = []
+    scores = []
     for split in splits:
         own = score(first, *split)
-        differences.append(own - (own if alike else score(second, *split)))
-    return np.array(differences)
+        scores.append((own, own if alike else score(second, *split)))
+    a, b = map(Scores.given, np.transpose(scores))
+    return (a - b).by_split
 
 
 def _numbers(evidence: Evidence, differences: Floats) -> tuple[float, float]:
-    if evidence.p_value == 1 and differences.any() and np.allclose(differences, differences[0]):
+    if evidence.p_value == 1 and differences.any() and not np.ptp(differences):
         warnings.warn(
             "The difference is the same on every split, so this test has no spread to judge it "
             "by and gives p = 1. Use nofluke.compare.",

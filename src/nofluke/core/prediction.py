@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from nofluke.core.notice import Notice
 from nofluke.core.target import Target
 from nofluke.stats.arrays import Floats, Ints
+from nofluke.stats.rounding import output_rounding
+
+_OUTPUTS = ("predicted", "probabilities", "decisions")
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,23 @@ class Prediction:
 
     def equals(self, other: "Prediction") -> bool:
         """Whether the outputs are the same. Costs always differ."""
-        outputs = ("predicted", "probabilities", "decisions")
-        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in outputs)
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in _OUTPUTS)
+
+    def ties_with(self, other: "Prediction") -> bool:
+        """Whether the outputs differ only by rounding."""
+        both = ((getattr(self, name), getattr(other, name)) for name in _OUTPUTS)
+        return all(
+            own is others
+            if own is None or others is None
+            else np.allclose(own, others, rtol=0, atol=output_rounding(own))
+            for own, others in both
+        )
+
+    def errors(self, target: Target) -> Floats:
+        """The absolute errors of predicted amounts. Rounding alone is no error."""
+        truth = target.values[self.rows]
+        errors = np.abs(truth - self.predicted)
+        return np.where(errors > output_rounding(truth), errors, 0.0)
 
     def take(self, positions: Ints) -> "Prediction":
         """The outputs at these positions, which may repeat, as in a bootstrap."""

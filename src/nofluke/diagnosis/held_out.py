@@ -65,7 +65,7 @@ class HeldOut:
     def losses(self) -> Floats:
         """1 for a wrong class, or the absolute error."""
         if self.target.is_regression:
-            return np.asarray(np.abs(self.target.values - self.predicted))
+            return self.prediction.errors(self.target)
         return np.asarray(self.target.values != self.predicted, dtype=float)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 
 from nofluke.core.notice import Notice
+from nofluke.errors import listing
 from nofluke.experiment.run import Run
 from nofluke.inference.default_test import Design
 from nofluke.inference.scores import Scores
@@ -15,6 +16,7 @@ _FEW_UNITS = 20
 _FEW_OF_A_CLASS = 20
 # Training noise above this share of the rows' own makes the default test a little loose.
 _LOOSE_COVARIANCE = 0.5
+_R2_RESOLUTION = 1e-13
 
 
 def about_the_sample(design: Design, metric: Metric) -> Iterator[Notice]:
@@ -53,6 +55,15 @@ def about_the_folds(
             f"{metric.name} is undefined on {undefined} of {len(run.plan.splits)} folds, which "
             "happens when a fold holds one class or one value. Those folds are left out.",
         )
+    perfect = [name for name, model in scores.items() if 1 - model.mean < _R2_RESOLUTION]
+    if metric.name == "r2" and len(perfect) > 1:
+        target = run.rows.target
+        if any(run.predictions[name][0].errors(target).any() for name in perfect):
+            yield Notice(
+                "saturated_metric",
+                f"r2 is 1 up to rounding for {listing(perfect)}, so it cannot tell them apart. "
+                "Use rmse.",
+            )
     if pooled:
         cost = " That understates a ranking score." if metric.needs == "ranking" else ""
         yield Notice(

@@ -18,7 +18,7 @@ from nofluke.experiment.method import Method, describe_method
 from nofluke.experiment.run import Run
 from nofluke.inference.default_test import Design, default_test, describe_default
 from nofluke.inference.registry import FoldTest
-from nofluke.inference.scores import Scores, score_folds, score_pooled
+from nofluke.inference.scores import Scores, best_first, score_folds, score_pooled
 from nofluke.inference.verdicts import Pair, Rules, judge
 from nofluke.metrics.metric import Metric
 from nofluke.stats.evidence import Evidence
@@ -54,6 +54,11 @@ class Evaluation:
     def method(self) -> Method:
         title = self.test.title or describe_default(next(iter(self.scores.values())), self.design)
         return describe_method(title, self.run.plan)
+
+    @property
+    def ranked(self) -> list[str]:
+        """The models from the highest score to the lowest."""
+        return best_first({name: scores.mean for name, scores in self.scores.items()})
 
     def estimate(self, name: str, scores: Scores | None = None) -> ModelScore:
         """A model's expected score, or that of other `scores` on the same splits."""
@@ -152,8 +157,7 @@ def _score_baseline(run: Run, metric: Metric) -> Scores:
         return score_folds(metric, run.rows.target, run.baseline)
     except InputError:
         # A user's metric, such as a correlation, may have no value for a constant prediction.
-        sizes = np.array([len(fold.rows) for fold in run.baseline])
-        return Scores(np.full(len(sizes), np.nan), sizes, None, 1.0)
+        return Scores.undefined(np.array([len(fold.rows) for fold in run.baseline]))
 
 
 def _needs_pooling(rows: Rows, metric: Metric, baseline: Scores) -> bool:

@@ -19,8 +19,6 @@ from nofluke.stats.evidence import Evidence, t_evidence
 # learners near the nominal rate in simulation.
 _PERIOD_WIDENING = 1.25
 _FOLD_WIDENING = 1.5
-# Influences are numerical slopes, so even a perfect score shows this much spread.
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +84,7 @@ def default_test(scores: Scores, design: Design) -> Evidence:
         error, df = _by_periods(scores)
     else:
         error, df = _by_folds(scores, design)
-    if error <= _ROUNDING * scores.scale:
+    if error <= scores.rounding:
         error = design.least_error(scores)
     return t_evidence(scores.mean, error, df)
 

@@ -20,9 +20,6 @@ from nofluke.stats.evidence import Evidence, t_evidence
 from nofluke.stats.paired_counts import mcnemar_evidence
 from nofluke.stats.proportions import wilson
 
-# Influences are numerical slopes, so even a perfect score shows this much spread.
-_ROUNDING = 1e-9
-
 
 @dataclass(frozen=True, eq=False)
 class FixedTestSet:
@@ -59,7 +56,7 @@ class FixedTestSet:
         try:
             return self.score(constant_prediction(self.rows.target, every_row, every_row))
         except InputError:
-            return Scores(np.array([np.nan]), np.array([len(every_row)]), None, 1.0)
+            return Scores.undefined(np.array([len(every_row)]))
 
     def score(self, prediction: Prediction) -> Scores:
         return score_folds(self.metric, self.rows.target, [prediction])
@@ -94,8 +91,8 @@ class FixedTestSet:
 
     def student(self, scores: Scores, variance: float, df: float) -> Evidence:
         """A t-test that does not take zero variance for certainty."""
-        error, scale = math.sqrt(variance), max(self.baseline.scale, abs(scores.mean))
-        if error <= _ROUNDING * scale:
+        if (error := math.sqrt(variance)) <= scores.rounding:
+            scale = max(self.baseline.scale or scores.scale, abs(scores.mean))
             error = least_error(scale, int(self.units.max()) + 1)
         return t_evidence(scores.mean, error, df)
 

@@ -1,8 +1,8 @@
 """A model's score on each split, and each row's part in it."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,10 @@ from nofluke.core.target import Target
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric
 from nofluke.stats.arrays import Floats, Ints
+from nofluke.stats.rounding import LAST_DIGITS, differences, merge_ties
+
+# Solvers and numerical slopes leave this much noise, as a share of what the scores measure.
+_NOISE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +31,33 @@ class Scores:
     scale
         The size of a difference that one more row or split could show. It keeps a standard error
         above zero when nothing varied.
+    rounding
+        A difference or a standard error up to this is rounding noise, and counts as none.
     resamples
         On a single test set, the score on each bootstrap resample, if any were drawn.
+    folds
+        The predictions that were scored, if the scores rest on nothing else.
     """
 
     by_split: Floats
     sizes: Ints
     by_row: Floats | None
     scale: float
+    rounding: float = 0.0
     resamples: Floats | None = None
+    folds: Sequence[Prediction] = ()
 
     @classmethod
     def given(cls, by_split: Floats) -> "Scores":
         """Scores that were computed elsewhere, on splits that count equally."""
-        spread = float(np.nanmax(by_split) - np.nanmin(by_split))
-        return cls(by_split, np.ones(len(by_split), dtype=np.int64), None, spread)
+        sizes, defined = np.ones(len(by_split), dtype=np.int64), by_split[np.isfinite(by_split)]
+        if not len(defined):
+            return cls.undefined(sizes)
+        return cls(by_split, sizes, None, float(np.ptp(defined)), _rounding_of(defined))
+
+    @classmethod
+    def undefined(cls, sizes: Ints) -> "Scores":
+        return cls(np.full(len(sizes), np.nan), sizes, None, 0.0)
 
     @property
     def defined(self) -> Floats:
@@ -51,16 +67,25 @@ class Scores:
     def mean(self) -> float:
         """Rows weigh equally, so a larger fold counts for more."""
         sizes = self.sizes[~np.isnan(self.by_split)]
-        return float(self.defined @ sizes / sizes.sum()) if len(sizes) else math.nan
+        mean = float(self.defined @ sizes / sizes.sum()) if len(sizes) else math.nan
+        return 0.0 if abs(mean) <= self.rounding else mean
 
     def __sub__(self, other: "Scores") -> "Scores":
-        return Scores(
-            self.by_split - other.by_split,
-            self.sizes,
-            _difference(self.by_row, other.by_row),
-            max(self.scale, other.scale),
-            _difference(self.resamples, other.resamples),
-        )
+        scale, rounding = max(self.scale, other.scale), max(self.rounding, other.rounding)
+        if self.folds and other.folds and all(map(Prediction.ties_with, self.folds, other.folds)):
+            other = self
+        by_split = differences(self.by_split, other.by_split)
+        if not (np.abs(by_split) > rounding).any():
+            by_split[~np.isnan(by_split)] = 0
+        by_row = _difference(self.by_row, other.by_row)
+        resamples = _difference(self.resamples, other.resamples)
+        return Scores(by_split, self.sizes, by_row, scale, rounding, resamples)
+
+
+def best_first(scores: Mapping[str, float]) -> list[str]:
+    """The names by falling score. Those that tie up to rounding stay in the order given."""
+    merged = dict(zip(scores, merge_ties(list(scores.values())), strict=True))
+    return sorted(merged, key=lambda name: -merged[name])
 
 
 def _difference(first: Floats | None, second: Floats | None) -> Floats | None:
@@ -76,15 +101,24 @@ def score_folds(metric: Metric, target: Target, folds: Sequence[Prediction]) -> 
         raise InputError(f"{metric.name} is infinite for its predictions. Choose another metric.")
     sizes = np.array([len(fold.rows) for fold in folds])
     defined = np.flatnonzero(~np.isnan(by_split)).tolist()
-    if metric.influence is None or not len(defined):
-        return Scores(by_split, sizes, None, float(np.abs(by_split[defined]).max(initial=1.0)))
+    if not defined:
+        return Scores.undefined(sizes)
+    if metric.influence is None:
+        # A score of amounts may be in any unit, so only its own size can give the scale.
+        scale = float(np.abs(by_split[defined]).max(initial=0.0 if target.is_regression else 1.0))
+        scored = () if metric.probes else folds
+        return Scores(by_split, sizes, None, scale, _rounding_of(by_split[defined]), folds=scored)
     parts = [np.full(size, np.nan) for size in sizes]
     influences = metric.influence(target, [folds[i] for i in defined])
     for i, influence in zip(defined, influences, strict=True):
         parts[i] = influence if metric.row_wise else influence - influence.mean() + by_split[i]
     values = np.concatenate(parts)
     spread = float(np.nanmax(values) - np.nanmin(values))
-    return Scores(by_split, sizes, values, max(spread, _least_scale(metric, target)))
+    size = scale = max(spread, _least_scale(metric, target))
+    if (target.is_regression or metric.row_wise) and not _are_exact(target, folds):
+        # An accurate model's losses lie far below the scale, and are real all the same.
+        size = float(np.abs(np.concatenate(influences)).mean())
+    return Scores(by_split, sizes, values, scale, _NOISE * size, folds=folds)
 
 
 def score_pooled(
@@ -95,9 +129,18 @@ def score_pooled(
     whole = [pool(folds[start : start + step]) for start in range(0, len(folds), step)]
     scores = score_folds(metric, target, whole)
     if scores.by_row is None:
-        return Scores(np.full(len(sizes), np.nan), sizes, None, scores.scale)
+        return Scores.undefined(sizes)
     by_split = np.add.reduceat(scores.by_row, np.cumsum(sizes) - sizes) / sizes
-    return Scores(by_split, sizes, scores.by_row, scores.scale)
+    return replace(scores, by_split=by_split, sizes=sizes)
+
+
+def _rounding_of(scores: Floats) -> float:
+    return float(_NOISE * np.ptp(scores) + LAST_DIGITS * np.abs(scores).max())
+
+
+def _are_exact(target: Target, folds: Sequence[Prediction]) -> bool:
+    """Whether amounts were predicted with no error but that of rounding."""
+    return target.is_regression and not any(fold.errors(target).any() for fold in folds)
 
 
 def _least_scale(metric: Metric, target: Target) -> float:

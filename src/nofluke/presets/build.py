@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from nofluke.core.columns import as_column, missing
 from nofluke.core.sklearn_private import validate_parameters
-from nofluke.core.target import describe_target
+from nofluke.core.target import Target, describe_target
 from nofluke.errors import InputError, listing, unknown_name
 from nofluke.fitting.models import Estimator, wants_classes
 from nofluke.metrics.catalogue import scores_classes
@@ -22,6 +22,7 @@ from nofluke.presets.catalogue import (
     PRESETS,
     Shape,
     default_presets,
+    in_safe_units,
     too_large_for,
 )
 from nofluke.presets.penalties import as_installed
@@ -125,7 +126,7 @@ def build_models(
             if not spec.settings and (reason := too_large_for(name, shape)):
                 notes.append(f"Left out {name}: {reason}. To run it anyway, give it a setting.")
             else:
-                pairs.append((spec.label(name), _preset(name, spec, shape, prepare)))
+                pairs.append((spec.label(name), _preset(name, spec, shape, prepare, target)))
     if not pairs:
         raise InputError(" ".join(["No model is left to run.", *notes]))
     names = [name for name, _ in pairs]
@@ -154,17 +155,20 @@ def _preset_name(written: str, shape: Shape) -> str:
     return name
 
 
-def _preset(name: str, spec: Spec, shape: Shape, prepare: Preparation) -> Pipeline:
+def _preset(name: str, spec: Spec, shape: Shape, prepare: Preparation, target: Target) -> Any:
     recipe = PRESETS[name](shape, spec.settings)
     if isinstance(recipe.estimator, LogisticRegression):
         spec = replace(spec, settings=as_installed(spec.settings))
     model = _configured(recipe.estimator, spec)
-    return Pipeline(
+    pipeline = Pipeline(
         [
             ("prepare", clone(prepare).set_params(style=recipe.style)),
             ("model", model if recipe.wrap is None else recipe.wrap(model)),
         ]
     )
+    if target.is_regression and recipe.style == "trees":
+        return in_safe_units(pipeline, target.values, spec.settings)
+    return pipeline
 
 
 def _configured(model: Any, spec: Spec) -> Any:

@@ -18,9 +18,11 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from nofluke.presets.estimators import BoostingClassifier, BoostingRegressor, WithProbabilities
 from nofluke.presets.preparing import Style
+from nofluke.stats.arrays import Floats
 
 Settings = Mapping[str, object]
 _ROWS_A_TREE = 20_000
+_LEAST_SPREAD = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +46,19 @@ class Recipe:
 
 def _scaled_target(estimator: Any) -> Any:
     return TransformedTargetRegressor(estimator, transformer=StandardScaler(), check_inverse=False)
+
+
+def in_safe_units(pipeline: Any, amounts: Floats, settings: Settings) -> Any:
+    """The pipeline of a tree preset, on a standardised target if the target needs that.
+
+    scikit-learn's trees take a variance under 2e-16 for none, and lose it to cancellation beside
+    a large mean. Target means in tiny units are lost to them as features too.
+    """
+    low, middle, high = np.quantile(np.unique(amounts), [0.25, 0.5, 0.75])
+    if high - low >= _LEAST_SPREAD * max(abs(middle), 1):
+        return pipeline
+    must_be_positive = {settings.get("criterion"), settings.get("loss")} & {"poisson", "gamma"}
+    return _scaled_target(pipeline).set_params(transformer__with_mean=not must_be_positive)
 
 
 def _linear(shape: Shape, settings: Settings) -> Recipe:

@@ -13,6 +13,7 @@ from scipy import special
 from nofluke.stats import signed_rank as ranks
 from nofluke.stats.arrays import Floats, Interval
 from nofluke.stats.evidence import Evidence, Student, t_evidence
+from nofluke.stats.rounding import LAST_DIGITS, merge_ties
 
 
 def plain_t(differences: Floats, *, fallback: float = 0.0) -> Evidence:
@@ -76,12 +77,14 @@ def _shift_interval(differences: Floats, alpha: float) -> Interval:
 
 
 def _varies(error: float, differences: Floats) -> bool:
-    return error > 1e-12 * float(np.abs(differences).max())
+    return error > LAST_DIGITS * float(np.abs(differences).max())
 
 
 def welch(first: Floats, second: Floats, *, fallback: float = 0.0) -> Evidence:
     """Welch's test of two independent samples, which may differ in size and variance."""
-    sizes, difference = np.array([len(first), len(second)]), float(first.mean() - second.mean())
+    first, second = np.split(merge_ties(np.r_[first, second]), [len(first)])
+    means = merge_ties([first.mean(), second.mean()])
+    sizes, difference = np.array([len(first), len(second)]), float(means[0] - means[1])
     if np.ptp(first) == np.ptp(second) == 0:
         return t_evidence(difference, fallback, int(sizes.min()) - 1)
     variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / sizes

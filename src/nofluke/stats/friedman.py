@@ -7,16 +7,12 @@ from scipy import special, stats
 
 from nofluke.stats.arrays import Floats
 from nofluke.stats.outcome import Outcome
+from nofluke.stats.rounding import merge_ties
 
 
 def rank_rows(scores: Floats) -> Floats:
     """Rank 1 for each row's highest score. Scores equal but for rounding error share a rank."""
-    order = np.argsort(-scores, axis=1)
-    falling = np.take_along_axis(scores, order, axis=1)
-    steps = ~np.isclose(falling[:, 1:], falling[:, :-1], rtol=1e-13, atol=0)
-    levels = np.zeros(scores.shape)
-    np.put_along_axis(levels, order[:, 1:], steps.cumsum(axis=1), axis=1)
-    return np.asarray(stats.rankdata(levels, axis=1), dtype=float)
+    return np.asarray(stats.rankdata(-merge_ties(scores), axis=1), dtype=float)
 
 
 def friedman(ranks: Floats) -> Outcome:

@@ -9,9 +9,9 @@ from scipy import special, stats
 
 from nofluke.stats.arrays import Floats, Interval
 from nofluke.stats.outcome import Outcome
+from nofluke.stats.rounding import merge_ties
 
 _MOST_EXACT = 100
-_DIGITS = 11
 
 
 def signed_rank(differences: Floats) -> Outcome:
@@ -19,7 +19,7 @@ def signed_rank(differences: Floats) -> Outcome:
 
     Zeros take part in the ranking and are then left out, as Pratt (1959) proposed.
     """
-    positive, negative, p_value = _test(_tidy(differences))
+    positive, negative, p_value = _test(differences)
     return Outcome(positive, 1.0 if positive == negative else p_value)
 
 
@@ -33,14 +33,8 @@ def shift_interval(differences: Floats, alpha: float = 0.05) -> Interval:
     return (_lowest_shift(differences, alpha), -_lowest_shift(-differences, alpha) + 0.0)
 
 
-def _tidy(values: Floats) -> Floats:
-    """Scaled and rounded, so that 0.9 - 0.8 ties with 0.8 - 0.7."""
-    largest = np.abs(values).max(initial=0)
-    return np.round(values / largest, _DIGITS) if largest else values
-
-
 def _test(differences: Floats) -> tuple[float, float, float]:
-    ranks = stats.rankdata(np.abs(differences))
+    ranks = stats.rankdata(merge_ties(np.abs(differences)))
     positive, negative = float(ranks[differences > 0].sum()), float(ranks[differences < 0].sum())
     ranks = ranks[differences != 0]
     if len(ranks) > _MOST_EXACT:
@@ -69,13 +63,12 @@ def _pair_means(differences: Floats) -> Floats:
 
 def _lowest_shift(differences: Floats, alpha: float) -> float:
     # The test changes only where the shift passes a pair mean, so try one shift in each gap.
-    means = np.sort(_pair_means(differences))
-    means = means[np.unique(_tidy(means), return_index=True)[1]]
+    means = np.unique(merge_ties(_pair_means(differences), _pair_means(np.abs(differences))))
     below = means[0] - (np.abs(means).max() or 1)
     trials = np.append(below, (means[:-1] + means[1:]) / 2)
 
     def plausible(position: int) -> bool:
-        positive, negative, p_value = _test(_tidy(differences - trials[position]))
+        positive, negative, p_value = _test(differences - trials[position])
         return positive <= negative or p_value >= alpha
 
     first = bisect_left(range(len(trials)), True, key=plausible)

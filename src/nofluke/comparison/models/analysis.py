@@ -150,7 +150,7 @@ def conclude(experiment: Experiment, run: Run, preferences: Preferences) -> Comp
         models=models,
         baseline=evaluation.baseline_estimate(),
         pairs=pairs,
-        best=max(models, key=lambda model: model.score).name,
+        best=evaluation.ranked[0],
         contenders=recommendation.contenders,
         recommended=recommendation.choice,
         worst_case_loss=recommendation.worst_case_loss,

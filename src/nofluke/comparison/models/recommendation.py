@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nofluke.comparison.models.summary import ModelSummary
 from nofluke.errors import InputError, require_choice
 from nofluke.inference.verdicts import Pair, find_pair
+from nofluke.stats.rounding import merge_ties
 
 
 class Cost(NamedTuple):
@@ -85,7 +86,7 @@ def recommend(
     allowed = [model for model in models if model.name not in ruled_out]
     if not allowed:
         return Recommendation(None, (), None, math.nan, ruled_out, preferences.preference)
-    leader = max(allowed, key=lambda model: model.score)
+    leader = _highest(allowed)
     contenders = [
         model
         for model in allowed
@@ -94,7 +95,7 @@ def recommend(
     # Cheapness is no reason to take a model that may be no better than doing nothing.
     useful = [model for model in contenders if model.beats_baseline is not False] or contenders
     cheapest = _cheapest(useful, preferences)
-    choice = max(cheapest, key=lambda model: model.score).name
+    choice = _highest(cheapest).name
     rivals = [find_pair(pairs, model.name, choice) for model in contenders if model.name != choice]
     loss = max([0.0, *(max(pair.difference, pair.bounds[1]) for pair in rivals)])
     names = tuple(model.name for model in contenders)
@@ -102,6 +103,10 @@ def recommend(
     return Recommendation(
         leader.name, names, choice, loss, ruled_out, preferences.preference, near_tie
     )
+
+
+def _highest(models: Sequence[ModelSummary]) -> ModelSummary:
+    return models[int(merge_ties([model.score for model in models]).argmax())]
 
 
 def _cheapest(models: Sequence[ModelSummary], preferences: Preferences) -> list[ModelSummary]:

@@ -16,10 +16,10 @@ from nofluke.comparison.score_tables.table import ScoreTable
 from nofluke.errors import listing
 from nofluke.inference.verdicts import Rules
 from nofluke.report.cells import count
-from nofluke.stats.arrays import Floats
 from nofluke.stats.fold_tests import signed_rank
 from nofluke.stats.friedman import critical_difference, friedman, iman_davenport, rank_rows
 from nofluke.stats.multiplicity import adjust
+from nofluke.stats.rounding import differences
 
 _FEWEST_FOR_FRIEDMAN = 6
 
@@ -103,15 +103,11 @@ def rank(
     )._warn()
 
 
-def _differences(first: Floats, second: Floats) -> Floats:
-    return np.where(np.isclose(first, second, rtol=1e-13, atol=0), 0.0, first - second)
-
-
 def _pairs(
     table: ScoreTable, means: Mapping[str, float], sign: float, critical: float, rules: Rules
 ) -> tuple[RankedPair, ...]:
     column = dict(zip(table.models, table.values.T, strict=True))
-    gaps = {(a, b): _differences(column[a], column[b]) for a, b in combinations(means, 2)}
+    gaps = {(a, b): differences(column[a], column[b]) for a, b in combinations(means, 2)}
     tests = [signed_rank(gap) for gap in gaps.values()]
     adjusted = adjust([test.p_value for test in tests], rules.correction).tolist()
     pairs = []

@@ -116,7 +116,7 @@ def learning_curve(
 def interpret_curves(
     fits: SubsetFits, evaluation: Evaluation, target_score: float | None
 ) -> LearningCurves:
-    names = sorted(evaluation.scores, key=lambda name: -evaluation.scores[name].mean)
+    names = evaluation.ranked
     curves = tuple(interpret(fits, evaluation, name, target_score) for name in names)
     answer, trade = curves[0].answer, None
     matters_more: Literal["data", "algorithm", "unclear"] = "unclear"

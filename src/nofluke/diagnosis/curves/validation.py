@@ -97,7 +97,7 @@ def validation_curve(
     run = experiment.run(training=True)
     evaluation = experiment.evaluate(run)
     scores = evaluation.scores
-    best = max(scores, key=lambda name: scores[name].mean)
+    best = evaluation.ranked[0]
     pairs = evaluation.pairs(itertools.combinations(scores, 2))
     verdicts = {n: "best" if n == best else find_pair(pairs, n, best).verdict for n in scores}
     curve = ValidationCurve(

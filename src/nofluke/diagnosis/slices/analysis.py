@@ -14,6 +14,7 @@ from nofluke.diagnosis.slices.search import Finding, Search
 from nofluke.errors import InputError, require_count, require_share
 from nofluke.inference.means import mean_of, share_of
 from nofluke.stats.arrays import Floats, Ints
+from nofluke.stats.rounding import merge_ties
 from nofluke.tables.frames import as_frame
 
 _FEW_CLUSTERS = 10
@@ -68,7 +69,7 @@ def find_slices(
     frame = as_frame(X)
     if not frame.height:
         raise InputError("X has no rows or no columns. Give the table that the losses belong to.")
-    values = finite_numbers(as_column(losses, "losses"), "losses")
+    values = merge_ties(finite_numbers(as_column(losses, "losses"), "losses"))
     require_length("losses", len(values), "X", frame.height)
     dependence = Dependence.of(frame.height, groups, time)
     return search_slices(frame, values, dependence, alpha, min_rows, max_slices)._warn()
