@@ -2,41 +2,48 @@
 
 import importlib
 import os
+import shutil
 import socket
+import subprocess
+import sys
 
 import dask
+import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster, SchedulerPlugin
+from scipy.io import savemat
 from sklearn.datasets import make_classification
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import nofluke
+from nofluke.fitting.executors import cluster as executor
 
 X, Y = make_classification(80, 4, random_state=0)
+MODELS = {"tree": DecisionTreeClassifier(), "bayes": GaussianNB()}
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 OWN_MODELS = """
-import os
+import ctypes
+from scipy.io import loadmat
 from sklearn.tree import DecisionTreeClassifier
 class Tree(DecisionTreeClassifier):
     pass
 class Dies(DecisionTreeClassifier):
     def fit(self, X, y):
-        # Some versions of Dask never restart a worker that dies before its nanny sees it running.
-        from distributed import get_client, get_worker
-        async def started(dask_worker):
-            await dask_worker.process.running.wait()
-        get_client().run(started, nanny=True, workers=[get_worker().address])
-        os._exit(1)
+        ctypes.string_at(0)
+class Picks(DecisionTreeClassifier):
+    def fit(self, X, y):
+        self.max_depth = loadmat(self.stem + ".mat")["depth"].item()
+        return super().fit(X, y)
 """
 
 
 @pytest.fixture(scope="module")
 def client():
-    where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
-        LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **where) as cluster,
+        LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -98,11 +105,87 @@ def test_no_model_is_blamed_when_workers_die_as_they_receive_the_data(client, ow
     assert len(killed) == 2 and not result.failures
 
 
-def test_a_model_that_kills_workers_fails_alone(client, own):
+def test_a_model_that_segfaults_fails_alone_and_costs_no_worker(client, own):
+    workers = client.run(os.getpid)
     models = {"dies": own.Dies(), "bayes": GaussianNB(), "tree": DecisionTreeClassifier()}
     with pytest.warns(nofluke.NoflukeWarning, match="dies failed"):
         result = nofluke.compare(models, X, Y, cv=2, repeats=1, scheduler=client)
     assert list(result.failures) == ["dies"] and len(result.pairs) == 1
+    assert client.run(os.getpid) == workers
+
+
+def test_a_large_table_gives_the_local_numbers(client):
+    X, y = np.random.default_rng(0).normal(size=(4000, 50)), np.arange(4000) % 2
+    models = {"a": GaussianNB(), "b": GaussianNB(var_smoothing=0.5)}
+    there = nofluke.compare(models, X, y, repeats=1, scheduler=client)
+    assert there.pairs == nofluke.compare(models, X, y, repeats=1, n_jobs=1).pairs
+
+
+def test_a_file_that_a_worker_read_is_checked(client, own, tmp_path):
+    own.Picks.stem = str(tmp_path / "settings")
+    models, fitted = {"picks": own.Picks(), "bayes": GaussianNB()}, []
+    for depth in (1, 1, 2):
+        if not fitted or depth == 2:
+            savemat(tmp_path / "settings.mat", {"depth": depth})
+        result = nofluke.compare(models, X, Y, repeats=1, scheduler=client, store=tmp_path / "fits")
+        fitted.append(result.fits.run)
+    assert fitted == [10, 0, 5]
+
+
+def test_an_adaptive_cluster_with_no_workers_starts():
+    with LocalCluster(n_workers=0, threads_per_worker=1, **LOOPBACK) as cluster:
+        cluster.adapt(minimum=0, maximum=1)
+        there = nofluke.compare(MODELS, X, Y, repeats=1, scheduler=cluster.scheduler_address)
+    assert there.pairs == nofluke.compare(MODELS, X, Y, repeats=1, n_jobs=1).pairs
+
+
+def test_a_cluster_that_gets_no_worker_ends_in_a_clear_error(monkeypatch):
+    monkeypatch.setattr(executor, "_WORKER_SECONDS", 1)
+    with (
+        LocalCluster(n_workers=0, **LOOPBACK) as cluster,
+        pytest.raises(nofluke.InputError, match="has had no worker"),
+    ):
+        nofluke.compare(MODELS, X, Y, scheduler=cluster.scheduler_address)
+
+
+def test_a_worker_that_joins_late_with_other_source_is_refused(tmp_path):
+    other = shutil.copytree(nofluke.__path__[0], tmp_path / "nofluke")
+    with (other / "fitting" / "fit.py").open("a") as file:
+        file.write("# Another checkout.\n")
+    first_on_path = f"import sys; sys.path.insert(0, {str(tmp_path)!r})\n"
+    with LocalCluster(n_workers=0, preload=[first_on_path], **LOOPBACK) as cluster:
+        cluster.adapt(minimum=0, maximum=1)
+        with pytest.raises(nofluke.InputError, match=r"has nofluke .* Install the same versions"):
+            nofluke.compare(MODELS, X, Y, scheduler=cluster.scheduler_address)
+
+
+FREEZING_SCHEDULER = f"""
+import os, signal, time
+from distributed import LocalCluster, SchedulerPlugin
+
+class FreezeAtTheFirstTask(SchedulerPlugin):
+    def transition(self, *args, **kwargs):
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+cluster = LocalCluster(n_workers=0, **{LOOPBACK})
+cluster.scheduler.add_plugin(FreezeAtTheFirstTask())
+print(cluster.scheduler_address, flush=True)
+time.sleep(600)
+"""
+
+
+def test_a_scheduler_that_stops_answering_ends_in_a_clear_error(monkeypatch):
+    monkeypatch.setattr(executor, "_ANSWER_SECONDS", 3)
+    line = [sys.executable, "-c", FREEZING_SCHEDULER]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as scheduler:
+        try:
+            address = scheduler.stdout.readline().strip()
+            with pytest.raises(
+                nofluke.NoflukeError, match="Lost the scheduler: it has not answered"
+            ):
+                nofluke.compare(MODELS, X, Y, scheduler=address)
+        finally:
+            scheduler.kill()
 
 
 def test_an_unreachable_scheduler_gets_a_clear_error():

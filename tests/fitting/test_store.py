@@ -175,7 +175,7 @@ def sample_analyses(store):
 def test_the_sample_store_of_format_1_opens_whole(tmp_path, sample_versions):
     folder = shutil.copytree(SAMPLE, tmp_path / "store")
     store = Store(folder)
-    assert [len(store.load(key).rows) for key in store.keys()] == [12] * 4  # noqa: SIM118
+    assert [len(store.load(key).prediction.rows) for key in store.keys()] == [12] * 4  # noqa: SIM118
     stored, fresh = (sample_comparison(where) for where in (folder, None))
     assert counts(stored) == (0, 4)
     assert stored.pairs[0].p_value == pytest.approx(fresh.pairs[0].p_value)

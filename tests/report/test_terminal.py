@@ -49,7 +49,7 @@ def test_markup_is_text(blocks_naming, name):
 
 def test_control_characters_are_spelled_out(blocks_naming, capsys):
     name = "a\x1b[2J\x07\x9b\u202e\udcff"
-    print_blocks(blocks_naming(name))
+    print_blocks(blocks_naming(name), sys.stdout)
     print_warnings([name])
     print_error(name)
     for stream in capsys.readouterr():
@@ -59,7 +59,7 @@ def test_control_characters_are_spelled_out(blocks_naming, capsys):
 
 def test_warnings_go_to_standard_error_on_one_line(capsys):
     message = "word " * 40 + "end"
-    print_blocks([Answer("Done."), Warnings([message])])
+    print_blocks([Answer("Done."), Warnings([message])], sys.stdout)
     print_warnings([message])
     assert capsys.readouterr() == ("Done.\n", f"Warning: {message}\n")
 
@@ -67,6 +67,6 @@ def test_warnings_go_to_standard_error_on_one_line(capsys):
 def test_a_stream_that_cannot_hold_the_text_does_not_crash(blocks_naming, monkeypatch):
     raw = io.BytesIO()
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw, encoding="ascii"))
-    print_blocks(blocks_naming("树"))
+    print_blocks(blocks_naming("树"), sys.stdout)
     assert rb"\u6811" in raw.getvalue()
     assert b"-----" in raw.getvalue()

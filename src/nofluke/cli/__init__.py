@@ -11,6 +11,11 @@ def main() -> int:
         from nofluke.cli.spam_filter import main as filter_message
 
         return filter_message(arguments[2:])
-    from nofluke.cli.app import run
+    from nofluke.cli.supervisor import supervised
 
-    return run(arguments)
+    def command() -> int:
+        from nofluke.cli.app import run
+
+        return run(arguments, own_process=True)
+
+    return supervised(command)

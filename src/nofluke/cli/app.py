@@ -1,5 +1,6 @@
 """Route arguments to a command, and turn errors into one message and an exit status."""
 
+import inspect
 import os
 import sys
 import warnings
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from nofluke import __version__
+from nofluke.cli.stdout import reserve_stdout, result_stream
 from nofluke.cli.usage import explain
 from nofluke.errors import NoflukeError, NoflukeWarning
 
@@ -25,7 +27,6 @@ _COMMANDS = (
     ("spam", "spam:app", "Train, run and study a spam filter."),
 )
 BAD_INPUT = 2
-_INTERRUPTED = 130
 _BROKEN_PIPE = 141
 
 
@@ -36,8 +37,6 @@ def _build() -> App:
         version=__version__,
         help_format="restructuredtext",
         default_parameter=Parameter(negative=()),
-        result_action="return_value",
-        suppress_keyboard_interrupt=False,
     )
     for position, (name, target, summary) in enumerate(_COMMANDS):
         app.command(f"nofluke.cli.{target}", name=name, help=summary, sort_key=position)
@@ -55,26 +54,27 @@ def _with_dashes_joined(arguments: Sequence[str]) -> list[str]:
     return joined
 
 
-def run(arguments: Sequence[str]) -> int:
-    """Run one command and return its exit status."""
+def run(arguments: Sequence[str], *, own_process: bool = False) -> int:
+    """Run one command and return its exit status. In its `own_process` it may redirect streams."""
     try:
         with warnings.catch_warnings():
             # Results carry these as text, and the command prints them once.
             warnings.simplefilter("ignore", NoflukeWarning)
-            status = _build()(
+            command, bound, _ = _build().parse_args(
                 _with_dashes_joined(arguments), exit_on_error=False, print_error=False
             )
+            fits_models = "running" in inspect.signature(command).parameters
+            if own_process and fits_models:
+                reserve_stdout()
+            status = command(*bound.args, **bound.kwargs)
             sys.stdout.flush()
     except (NoflukeError, CycloptsError) as error:
         from nofluke.report.terminal import print_error
 
         print_error(str(error) if isinstance(error, NoflukeError) else explain(error))
         return BAD_INPUT
-    except KeyboardInterrupt:
-        print("Stopped.", file=sys.stderr)
-        return _INTERRUPTED
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), result_stream().fileno())
         return _BROKEN_PIPE
     return status if isinstance(status, int) else 0

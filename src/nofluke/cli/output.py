@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
+from nofluke.cli.stdout import result_stream
+
 if TYPE_CHECKING:
     from nofluke.report.result import Result
 
@@ -37,14 +39,27 @@ class Output:
 
     def show(self, result: "Result", notes: Sequence[str] = ()) -> None:
         """Print the result and write its report. `notes` join its warnings."""
-        from nofluke.report.terminal import print_blocks, print_note, print_warnings
+        from nofluke.report.terminal import print_note
 
         result = result._with_warnings(notes)
-        if self.json:
-            print(json.dumps(result.to_dict(), allow_nan=False, indent=2))
-        else:
-            print_blocks(result._blocks())
-        print_warnings(result.warnings)
+        # The report comes first, since the reader of a pipe may leave or never read.
+        try:
+            if self.report is not None:
+                result.save(self.report)
+        finally:
+            self._print(result)
         if self.report is not None:
-            result.save(self.report)
             print_note(f"Report written to {self.report}")
+
+    def _print(self, result: "Result") -> None:
+        from nofluke.report.terminal import print_blocks, print_warnings
+
+        stream = result_stream()
+        try:
+            if self.json:
+                text = json.dumps(result.to_dict(), allow_nan=False, indent=2)
+                print(text, file=stream, flush=True)
+            else:
+                print_blocks(result._blocks(), stream)
+        finally:
+            print_warnings(result.warnings)

@@ -13,7 +13,8 @@ from nofluke.fitting.execution import Execution
 from nofluke.fitting.executors.cluster import run_on_cluster
 from nofluke.fitting.executors.job_queue import JobQueue, Outcomes
 from nofluke.fitting.executors.local import run_here
-from nofluke.fitting.executors.processes import CannotSendError, run_in_processes
+from nofluke.fitting.executors.processes import run_in_processes
+from nofluke.fitting.executors.worker import CannotSendError
 from nofluke.fitting.fit import Failure, Job, Work
 from nofluke.fitting.inner_groups import unnested
 from nofluke.fitting.models import Estimator, Steps, steps_of
@@ -61,24 +62,32 @@ def fit_all(
     if rows.groups is not None:
         steps = {name: unnested(own) for name, own in steps.items()}
     probes = {name: (probes or {}).get(name, {}) for name in models}
-    work = Work(X, rows.target, steps, _shared_steps(steps), training, probes, rows.groups)
+    shared, stored = _shared_steps(steps), execution.store is not None
+    work = Work(X, rows.target, steps, shared, training, probes, rows.groups, watch_files=stored)
     jobs = [Job(name, i, split, i == 0) for i, split in enumerate(splits) for name in models]
     cache = FitCache(execution.store, work)
-    done = {job: record for job in jobs if (record := cache.load(job)) is not None}
-    reused, notices, failures = len(done), list(_frozen(steps)), dict[str, str]()
-    with progress_bar(len(jobs) - reused, execution.progress) as advance:
+    done, fitted = cache.load(jobs), set[Job]()
+    notices, failures = list(_frozen(steps)), dict[str, str]()
+    with progress_bar(len(jobs) - len(done), execution.progress) as advance:
 
-        def fit_the_rest(how: Execution) -> None:
-            queue = JobQueue(_batches(work, [job for job in jobs if job not in done]))
+        def fit(wanted: Sequence[Job], how: Execution) -> None:
+            left = [job for job in wanted if job not in done and job.model not in failures]
+            queue = JobQueue(_batches(work, left))
             with contextlib.closing(_outcomes(work, queue, how)) as outcomes:
                 for job, outcome in outcomes:
                     if isinstance(outcome, Failure):
                         failures.setdefault(job.model, brief(outcome.message))
                         queue.drop(job.model)
                     else:
-                        done[job] = outcome
+                        done[job] = outcome.prediction
+                        fitted.add(job)
                         cache.save(job, outcome)
                     advance()
+
+        def fit_the_rest(how: Execution) -> None:
+            fit(cache.trial_jobs(), how)
+            done.update(cache.vouched_for() | done)
+            fit(jobs, how)
 
         try:
             fit_the_rest(execution)
@@ -97,8 +106,8 @@ def fit_all(
     return Fits(
         predictions,
         {name: failures[name] for name in models if name in failures},
-        FitCounts(len(done) - reused, reused),
-        (*notices, *cache.notices, *summarise_notices(predictions)),
+        FitCounts(len(fitted), len(done) - len(fitted)),
+        (*notices, *cache.notices(), *summarise_notices(predictions)),
     )
 
 

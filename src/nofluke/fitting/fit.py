@@ -1,8 +1,8 @@
 """Fit one model on one split, and record what it predicts."""
 
+import contextlib
 import copy
 import time
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -20,9 +20,11 @@ from nofluke.fitting.isolation import seed_generators
 from nofluke.fitting.measuring import one_row_seconds, size_in_bytes
 from nofluke.fitting.models import Steps, is_pairwise, ready_copy
 from nofluke.fitting.outputs import read_outputs
+from nofluke.fitting.store.opened_files import Digests, Files, OpenedFiles
 from nofluke.metrics.metric import Probe
 from nofluke.splitting.plan import Split
 from nofluke.stats.arrays import Ints
+from nofluke.thread_warnings import caught_warnings
 
 _MOST_TRAINING_ROWS = 5_000
 
@@ -34,6 +36,7 @@ class Work:
     `shared` names, for each model, its runs of leading steps that another model has too.
     `training` asks for predictions on the training rows as well. `probes` holds, for each model,
     the functions to call as ``probe(fitted, X_test, y_test)``, whose numbers are kept.
+    `watch_files` asks which files each fit reads.
     """
 
     X: Any
@@ -43,6 +46,7 @@ class Work:
     training: bool
     probes: Mapping[str, Mapping[str, Probe]]
     groups: Ints | None = None
+    watch_files: bool = False
     sklearn_config: Mapping[str, object] = field(default_factory=get_config)
 
 
@@ -54,6 +58,14 @@ class Job:
     number: int
     split: Split
     measure: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A finished fit, and the files that it read. `files` is None if that was not watched."""
+
+    prediction: Prediction
+    files: Files | None
 
 
 @dataclass(frozen=True)
@@ -72,6 +84,7 @@ class _Stage:
     fit_seconds: float = 0.0
     test_seconds: float = 0.0
     notices: tuple[Notice, ...] = ()
+    opened: OpenedFiles = field(default_factory=OpenedFiles)
 
 
 @dataclass
@@ -81,22 +94,27 @@ class Fitter:
     work: Work
     _number: int = -1
     _stages: dict[str, _Stage] = field(default_factory=dict)
+    _digests: Digests = field(default_factory=Digests)
 
-    def run(self, job: Job) -> Prediction | Failure:
+    def run(self, job: Job) -> Fit | Failure:
         if job.number != self._number:
             self._number, self._stages = job.number, {}
+        opened, watch = OpenedFiles(), self.work.watch_files
         try:
-            configured = config_context(**self.work.sklearn_config)
-            with configured, warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                return self._fit(job, caught)
+            with (
+                config_context(**self.work.sklearn_config),
+                caught_warnings() as caught,
+                opened.watching() if watch else contextlib.nullcontext(),
+            ):
+                prediction = self._fit(job, caught, opened)
         except (Exception, SystemExit) as error:
             return Failure(f"{type(error).__name__}: {error}")
+        return Fit(prediction, opened.files(self._digests) if watch else None)
 
-    def _fit(self, job: Job, caught: list[warnings.WarningMessage]) -> Prediction:
+    def _fit(self, job: Job, caught: list[Warning], opened: OpenedFiles) -> Prediction:
         work, split = self.work, job.split
         names, steps = zip(*work.models[job.model], strict=True)
-        stage = self._run_leading_steps(job, steps[:-1], caught)
+        stage = self._run_leading_steps(job, steps[:-1], caught, opened)
         final, labels = ready_copy(steps[-1], split.seed), work.target.labels
         seed_generators(split.seed)
         with passing_groups(final, self._groups(split)) as arguments:
@@ -132,13 +150,14 @@ class Fitter:
         return taken
 
     def _run_leading_steps(
-        self, job: Job, steps: tuple[Any, ...], caught: list[warnings.WarningMessage]
+        self, job: Job, steps: tuple[Any, ...], caught: list[Warning], opened: OpenedFiles
     ) -> _Stage:
         """The rows as the last step gets them. Steps may work in place, so they get copies."""
         keys, split = self.work.shared[job.model], job.split
         done = sum(key in self._stages for key in keys)
         if done:
             stage = _copied(self._stages[keys[done - 1]])
+            opened.read.update(stage.opened.read)
         else:
             seen = self._rows(job, _training_sample(split)) if self.work.training else None
             stage = _Stage(self._rows(job, split.train), self._rows(job, split.test), seen)
@@ -147,7 +166,8 @@ class Fitter:
             stage = _advance(stage, steps[depth], y, self._groups(split), split.seed)
             stage = replace(stage, notices=(*stage.notices, *_drain(caught)))
             if depth < len(keys):
-                self._stages[keys[depth]] = _copied(stage)
+                so_far = OpenedFiles(dict(opened.read))
+                self._stages[keys[depth]] = replace(_copied(stage), opened=so_far)
         return stage
 
 
@@ -187,7 +207,7 @@ def _training_sample(split: Split) -> Any:
     return np.sort(rng.choice(split.train, _MOST_TRAINING_ROWS, replace=False))
 
 
-def _drain(caught: list[warnings.WarningMessage]) -> list[Notice]:
-    notices = [Notice(warning.category.__name__, str(warning.message)) for warning in caught]
+def _drain(caught: list[Warning]) -> list[Notice]:
+    notices = [Notice(type(warning).__name__, str(warning)) for warning in caught]
     caught.clear()
     return notices

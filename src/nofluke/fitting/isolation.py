@@ -1,6 +1,7 @@
 """Make a fit depend on its seed alone, and leave the process as it was found."""
 
 import contextlib
+import os
 import random
 import sys
 import threading
@@ -11,8 +12,19 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-# Generators, thread limits and warning filters belong to the process, so its fits take turns.
-_TURN = threading.RLock()
+
+class ForkSafeLock:
+    """A lock that is free in a forked child, where the thread that held it does not exist."""
+
+    def __init__(self) -> None:
+        self._locks: dict[int, threading.RLock] = {}
+
+    def held(self) -> contextlib.AbstractContextManager[bool]:
+        return self._locks.setdefault(os.getpid(), threading.RLock())
+
+
+# Generators and thread limits belong to the process, so its fits take turns.
+_TURN = ForkSafeLock()
 
 
 @contextlib.contextmanager
@@ -21,7 +33,7 @@ def isolated() -> Iterator[None]:
 
     One thread also fixes the order of sums, so results do not vary with the number of cores.
     """
-    with _TURN, contextlib.ExitStack() as stack:
+    with _TURN.held(), contextlib.ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state())
         if torch := sys.modules.get("torch"):

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +16,7 @@ from nofluke.core.sklearn_private import ScorerParts, scorer_parts, with_argumen
 from nofluke.core.target import Target
 from nofluke.errors import InputError
 from nofluke.metrics.metric import Metric, Needs
+from nofluke.thread_warnings import caught_warnings
 
 _PROBE = "scorer"
 _MOST_TRIAL_ROWS = 5_000
@@ -93,7 +93,7 @@ def _from_scorer(scorer: Any, parts: ScorerParts, target: Target, name: str) -> 
 
     def score(target: Target, fold: Prediction) -> float:
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with caught_warnings():
                 return float(
                     scorer(_RecordedModel(target, fold), fold.rows, target.labels[fold.rows])
                 )

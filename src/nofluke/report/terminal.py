@@ -29,10 +29,9 @@ def to_text(blocks: Sequence[Block], width: int = _PLAIN_WIDTH) -> str:
     return _render(console, blocks)
 
 
-def print_blocks(blocks: Sequence[Block]) -> None:
-    """Print to standard output. Warnings are left to `print_warnings`."""
-    console = _console(sys.stdout)
-    _write(sys.stdout, _render(console, [b for b in blocks if not isinstance(b, Warnings)]))
+def print_blocks(blocks: Sequence[Block], stream: TextIO) -> None:
+    """Warnings are left to `print_warnings`."""
+    _write(stream, _render(_console(stream), [b for b in blocks if not isinstance(b, Warnings)]))
 
 
 def print_warnings(warnings: Sequence[str]) -> None:

@@ -1,7 +1,6 @@
 """Tests of several independent groups, each given as an array of its values."""
 
 import math
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import special, stats
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.stats.moments import FStatistics, Moments, classic_f, welch_f
 from nofluke.stats.outcome import Outcome
+from nofluke.thread_warnings import caught_warnings
 
 UNDEFINED = Outcome(math.nan, math.nan)
 _SHAPIRO_MOST = 5000
@@ -96,7 +96,7 @@ def shapiro_wilk(values: Floats) -> Outcome:
     """The p-value is undefined beyond 5,000 values, where its approximation ends."""
     if len(values) < 3 or not np.ptp(values):
         return UNDEFINED
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with caught_warnings(UserWarning):
         test = stats.shapiro((values - values.mean()) / np.ptp(values))
     p_value = float(test.pvalue) if len(values) <= _SHAPIRO_MOST else math.nan
     return Outcome(float(test.statistic), p_value)

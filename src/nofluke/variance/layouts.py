@@ -1,7 +1,6 @@
 """Read a long table, a wide table or plain arrays into observations."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +13,7 @@ from nofluke.report.cells import count
 from nofluke.stats.friedman import iman_davenport, rank_rows
 from nofluke.tables import Table
 from nofluke.tables.frames import as_series, columns_by_name
+from nofluke.thread_warnings import caught_warnings
 from nofluke.variance.observations import Factor, Observations, without_offset
 
 _ID_WORDS = re.compile(
@@ -59,7 +59,7 @@ class _Columns:
             column = self.peek(name)
         else:
             # The notes join the result's own warnings, to be issued once.
-            with warnings.catch_warnings(action="ignore", category=NoflukeWarning):
+            with caught_warnings(NoflukeWarning):
                 column = self._table.select([name]).to_series()
         if column.dtype == pl.Boolean:
             column = column.cast(pl.Int64)

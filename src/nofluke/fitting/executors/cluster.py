@@ -3,28 +3,24 @@
 import contextlib
 import time
 import uuid
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
-from nofluke.core.prediction import Prediction
 from nofluke.errors import InputError, NoflukeError
+from nofluke.fitting.executors.cluster_tasks import Batch, HeldWork, run_batch
+from nofluke.fitting.executors.cluster_versions import require_same_versions, version_reader
 from nofluke.fitting.executors.job_queue import CRASHED, JobQueue, Outcomes
 from nofluke.fitting.executors.transport import PackedWork, pack
-from nofluke.fitting.fit import Failure, Fitter, Job, Work
-from nofluke.fitting.isolation import isolated
-from nofluke.fitting.store.versions import core_versions
+from nofluke.fitting.fit import Failure, Fit, Job, Work
+from nofluke.thread_warnings import caught_warnings
 
 _CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 30
 _WORKER_SECONDS = 60
 _POLLS_PER_SECOND = 100
-_NO_WORKERS = (
-    "The cluster has lost all its workers. Start some and run again; a store keeps the "
-    "finished fits."
-)
 # Dask blames every task on a worker that dies, so few are handed out at a time.
-_TASKS_PER_WORKER = 2
+_TASKS_PER_THREAD = 2
 
 
 def run_on_cluster(work: Work, queue: JobQueue, scheduler: Any) -> Outcomes:
@@ -43,10 +39,13 @@ def run_on_cluster(work: Work, queue: JobQueue, scheduler: Any) -> Outcomes:
             finally:
                 tasks.cancel()
     except (OSError, CancelledError) as error:
-        raise NoflukeError(
-            f"Lost the scheduler: {error}. Run again when it is back; a store keeps the "
-            "finished fits."
-        ) from error
+        raise _lost(str(error)) from error
+
+
+def _lost(cause: str) -> NoflukeError:
+    return NoflukeError(
+        f"Lost the scheduler: {cause}. Run again when it is back; a store keeps the finished fits."
+    )
 
 
 @contextlib.contextmanager
@@ -64,39 +63,19 @@ def _connection(scheduler: Any) -> Iterator[Any]:
                 client = distributed.Client(
                     scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
                 )
-                stack.callback(client.close)
+                stack.callback(_close, client)
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
                 f"Cannot reach a Dask scheduler at {scheduler}. Check the address, such as "
                 "tcp://127.0.0.1:8786, and that 'dask scheduler' is running there."
             ) from error
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            raise InputError(
-                f"The scheduler has had no worker for {_WORKER_SECONDS} seconds. Start one with "
-                "'dask worker ADDRESS'."
-            ) from None
-        _require_same_versions(client)
         yield client
 
 
-def _require_same_versions(client: Any) -> None:
-    for worker, versions in client.run(core_versions, on_error="return").items():
-        if isinstance(versions, OSError):
-            # The worker has just left, and the others can do its share.
-            continue
-        if isinstance(versions, Exception):
-            raise InputError(
-                f"A worker cannot run nofluke: {versions}. Install the same nofluke on every "
-                "worker."
-            ) from versions
-        for name, version in core_versions().items():
-            if versions[name] != version:
-                raise InputError(
-                    f"The worker {worker} has {name} {versions[name]}, but this machine has "
-                    f"{version}, so their numbers could differ. Install the same versions."
-                )
+def _close(client: Any) -> None:
+    # A scheduler that has stopped answering must not hide the result, or the first error.
+    with contextlib.suppress(OSError):
+        client.close()
 
 
 class _ClusterTasks:
@@ -104,17 +83,20 @@ class _ClusterTasks:
 
     def __init__(self, client: Any, packed: PackedWork) -> None:
         self._client, self._packed = client, packed
+        self._checked: set[str] = set()
+        self._check_new_workers()
+        # An adaptive cluster starts its first worker only when there is a task.
         self._work = self._submit_work()
         self._running: dict[Any, Sequence[Job]] = {}
 
     def run_jobs(self, queue: JobQueue) -> Outcomes:
         waiting, crashed = queue.batches()[::-1], list[Job]()
         while waiting or self._running:
-            most_tasks = _TASKS_PER_WORKER * max(1, len(self._client.nthreads()))
+            most_tasks = _TASKS_PER_THREAD * max(1, sum(self._threads().values()))
             while waiting and not crashed and len(self._running) < most_tasks:
                 self._submit([job for job in waiting.pop() if not queue.is_dropped(job)])
             jobs, future = self._next_finished()
-            if (outcomes := _fetch(future)) is None:
+            if (outcomes := self._fetch(future)) is None:
                 crashed += jobs
             else:
                 yield from zip(jobs, outcomes, strict=True)
@@ -130,18 +112,18 @@ class _ClusterTasks:
             if not queue.is_dropped(job):
                 self._submit([job])
                 _, future = self._next_finished()
-                outcomes = _fetch(future)
+                outcomes = self._fetch(future)
                 yield job, CRASHED if outcomes is None else outcomes[0]
 
     def _submit_work(self) -> Any:
         """A task and not scattered data, so that the scheduler can remake it if its workers die."""
-        pickled, arrays = self._packed.pickled, self._packed.arrays
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(PackedWork, pickled, arrays, key=_key("data"))
+        parts = (self._packed.run, self._packed.pickled, self._packed.arrays)
+        # Dask would warn that the graph is large.
+        with caught_warnings(UserWarning):
+            return self._client.submit(HeldWork, *parts, key=_key("data"))
 
     def _submit(self, jobs: Sequence[Job]) -> None:
-        future = self._client.submit(_run_batch, self._work, _Batch(jobs), key=_key("fit"))
+        future = self._client.submit(run_batch, self._work, Batch(jobs), key=_key("fit"))
         self._running[future] = jobs
 
     def _next_finished(self) -> tuple[Sequence[Job], Any]:
@@ -154,47 +136,73 @@ class _ClusterTasks:
                         return self._running.pop(future), future
                 time.sleep(1 / _POLLS_PER_SECOND)
             # Counted and not clocked, so that a suspended caller does not blame the cluster.
-            seconds_empty = 0 if self._client.nthreads() else seconds_empty + 1
-        raise NoflukeError(_NO_WORKERS)
+            seconds_empty = 0 if self._threads() else seconds_empty + 1
+        raise self._no_workers()
+
+    def _fetch(self, future: Any) -> list[Fit | Failure] | None:
+        """The outcomes of a finished batch, or None if Dask blames it for the death of workers."""
+        from distributed import KilledWorker
+
+        self._check_new_workers()
+        try:
+            outcomes: list[Fit | Failure] = self._patiently(future.result)
+        except KilledWorker:
+            return None
+        except (NoflukeError, CancelledError):
+            raise
+        except Exception as error:
+            raise NoflukeError(
+                f"The cluster could not run a fit: {error}. Check the scheduler and the workers' "
+                "packages, then run again; a store keeps the finished fits."
+            ) from error
+        return outcomes
+
+    def _check_new_workers(self) -> None:
+        """Workers may join at any time, so this comes before any result is taken."""
+        if new := list(self._threads().keys() - self._checked):
+            run, read = self._client.run, version_reader()
+            answers = self._patiently(
+                lambda seconds: self._client.sync(
+                    run, read, workers=new, on_error="return", callback_timeout=seconds
+                )
+            )
+            require_same_versions(answers)
+            self._checked.update(new)
+
+    def _patiently(self, ask: Callable[[float], Any]) -> Any:
+        """A worker may be slow, or die with a result, so wait for as long as the cluster lives."""
+        seconds = _ANSWER_SECONDS
+        while True:
+            with contextlib.suppress(TimeoutError):
+                return ask(seconds)
+            if not self._threads() and seconds > _ANSWER_SECONDS:
+                raise self._no_workers()
+            seconds *= 2
+
+    def _threads(self) -> dict[str, int]:
+        """Each worker's number of threads. Asking also shows that the scheduler still answers."""
+        if self._client.status != "running":
+            raise _lost("the connection is closed")
+        try:
+            return dict(self._client.nthreads(callback_timeout=_ANSWER_SECONDS))
+        except TimeoutError:
+            raise _lost(f"it has not answered for {_ANSWER_SECONDS} seconds") from None
+
+    def _no_workers(self) -> NoflukeError:
+        if not self._checked:
+            return InputError(
+                f"The scheduler has had no worker for {_WORKER_SECONDS} seconds. Start one with "
+                "'dask worker ADDRESS'."
+            )
+        return NoflukeError(
+            "The cluster has lost all its workers. Start some and run again; a store keeps the "
+            "finished fits."
+        )
 
     def cancel(self) -> None:
         with contextlib.suppress(Exception):
             self._client.cancel([*self._running, self._work])
 
 
-class _Batch:
-    """Dask takes lists and dataclasses apart to look for its own objects, and leaves this whole."""
-
-    def __init__(self, jobs: Sequence[Job]) -> None:
-        self.jobs = jobs
-
-
 def _key(kind: str) -> str:
     return f"nofluke-{kind}-{uuid.uuid4().hex}"
-
-
-def _fetch(future: Any, timeout: float = _WORKER_SECONDS) -> list[Prediction | Failure] | None:
-    """The outcomes of a finished batch, or None if Dask blames it for the death of workers."""
-    from distributed import KilledWorker
-
-    try:
-        outcomes: list[Prediction | Failure] = future.result(timeout=timeout)
-    except TimeoutError:
-        # A finished result can be lost with its worker, and another must then compute it again.
-        if not future.client.nthreads():
-            raise NoflukeError(_NO_WORKERS) from None
-        return _fetch(future, 2 * timeout)
-    except KilledWorker:
-        return None
-    except Exception as error:
-        raise NoflukeError(
-            f"The cluster could not run a fit: {error}. Check the scheduler and the workers' "
-            "packages, then run again; a store keeps the finished fits."
-        ) from error
-    return outcomes
-
-
-def _run_batch(packed: PackedWork, batch: _Batch) -> list[Prediction | Failure]:
-    fitter = Fitter(packed.unpack())
-    with isolated():
-        return [fitter.run(job) for job in batch.jobs]

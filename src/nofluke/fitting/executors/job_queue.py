@@ -3,10 +3,9 @@
 from collections import deque
 from collections.abc import Generator, Iterable
 
-from nofluke.core.prediction import Prediction
-from nofluke.fitting.fit import Failure, Job
+from nofluke.fitting.fit import Failure, Fit, Job
 
-Outcomes = Generator[tuple[Job, Prediction | Failure], None, None]
+Outcomes = Generator[tuple[Job, Fit | Failure], None, None]
 
 CRASHED = Failure(
     "its process died, as it does on a crash in compiled code or when memory runs out"

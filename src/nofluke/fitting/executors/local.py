@@ -2,6 +2,7 @@
 
 from nofluke.fitting.executors.job_queue import JobQueue, Outcomes
 from nofluke.fitting.fit import Fitter, Work
+from nofluke.fitting.interrupts import interrupts_reraised
 from nofluke.fitting.isolation import isolated
 
 
@@ -9,4 +10,6 @@ def run_here(work: Work, queue: JobQueue) -> Outcomes:
     fitter = Fitter(work)
     with isolated():
         while job := queue.next_job():
-            yield job, fitter.run(job)
+            with interrupts_reraised():
+                outcome = fitter.run(job)
+            yield job, outcome

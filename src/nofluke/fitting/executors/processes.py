@@ -1,85 +1,47 @@
-"""Run fits in worker processes on this machine.
-
-Each worker is a pool of one. A shared pool breaks as a whole when a process dies, and could not
-say which fit had killed it.
-"""
+"""Run fits in worker processes on this machine."""
 
 import contextlib
-import os
-import signal
-import sys
-import tempfile
-import threading
 import time
-from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from multiprocessing import resource_tracker
-from pathlib import Path
 from typing import Any
 
-# Not the package `loky`: it and joblib's copy would overwrite each other's start method.
-from joblib.externals import loky
-
-from nofluke.core.prediction import Prediction
 from nofluke.fitting.executors.job_queue import CRASHED, JobQueue, Outcomes
-from nofluke.fitting.executors.transport import PackedWork, pack
-from nofluke.fitting.fit import Failure, Fitter, Job, Work
-from nofluke.fitting.isolation import isolated
+from nofluke.fitting.executors.pools import keep_pool, new_pool, take_pool
+from nofluke.fitting.executors.transport import PackedWork, pack, scratch_file
+from nofluke.fitting.executors.worker import CannotSendError, Setup, drop_work, run_job
+from nofluke.fitting.fit import Failure, Job, Work
+from nofluke.fitting.interrupts import sigint_blocked
 
-_IDLE_SECONDS = 300
-_THREAD_VARIABLES = (
-    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
-    *("NUMBA_NUM_THREADS", "NUMEXPR_NUM_THREADS", "POLARS_MAX_THREADS", "LOKY_MAX_CPU_COUNT"),
-)
-_ONE_THREAD = dict.fromkeys(_THREAD_VARIABLES, "1")
-
-# Starting a worker takes longer than many fits, so workers stay for the next run.
-_idle_pools: list[Any] = []
-# Inside a worker: the fitter of the current run.
-_fitter: Fitter | None = None
-
-
-class CannotSendError(Exception):
-    """The data or a model cannot be rebuilt in another process."""
+# polars sets up SIGINT so that it does not end a wait, and Python handles it only afterwards.
+_WAIT_SECONDS = 0.25
 
 
 def run_in_processes(work: Work, queue: JobQueue, workers: int) -> Outcomes:
     """Yield each fit as it finishes. Closing the generator early kills the workers."""
-    with tempfile.TemporaryDirectory(prefix="nofluke-", ignore_cleanup_errors=True) as folder:
+    with scratch_file() as file:
         try:
-            packed = pack(work, Path(folder, "arrays"))
+            packed = pack(work, file)
         except Exception as error:
             raise CannotSendError(str(error)) from error
-        pools = _WorkerPools(_WorkerSetup(packed), min(workers, len(queue)))
-        try:
-            yield from pools.run_jobs(queue)
-        except BaseException:
-            pools.kill()
-            raise
-        pools.keep_for_next_run()
+        yield from run_packed(packed, queue, workers)
 
 
-class _WorkerSetup:
-    """The work, and the caller's environment, which may have changed since a worker started."""
-
-    def __init__(self, packed: PackedWork) -> None:
-        self._packed = packed
-        self._folder, self._path, self._variables = Path.cwd(), list(sys.path), dict(os.environ)
-
-    def apply(self) -> Work:
-        os.chdir(self._folder)
-        sys.path[:] = self._path
-        os.environ.clear()
-        os.environ.update(self._variables | _ONE_THREAD)
-        return self._packed.unpack()
+def run_packed(packed: PackedWork, queue: JobQueue, workers: int) -> Outcomes:
+    pools = _WorkerPools(packed, min(workers, len(queue)))
+    try:
+        yield from pools.run_jobs(queue)
+    except BaseException:
+        pools.kill()
+        raise
+    pools.keep_for_next_run()
 
 
 class _WorkerPools:
     """The workers of one run, known by number. Each runs one job at a time."""
 
-    def __init__(self, setup: _WorkerSetup, count: int) -> None:
-        self._setup = setup
-        self._pools = [_idle_or_new_pool() for _ in range(count)]
+    def __init__(self, packed: PackedWork, count: int) -> None:
+        self._setup, self._run = Setup(packed), packed.run
+        self._pools = [take_pool(packed.run) for _ in range(count)]
         self._running: dict[Future[Any], tuple[int, Job]] = {}
 
     def run_jobs(self, queue: JobQueue) -> Outcomes:
@@ -87,7 +49,7 @@ class _WorkerPools:
         for worker in range(len(self._pools)):
             self._submit(worker, queue.next_job(worker), set_up=True)
         while self._running:
-            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+            for future in wait(self._running, _WAIT_SECONDS, FIRST_COMPLETED).done:
                 worker, job = self._running.pop(future)
                 crashed = isinstance(future.exception(), BrokenExecutor)
                 if crashed:
@@ -108,22 +70,22 @@ class _WorkerPools:
     def _submit(self, worker: int, job: Job | None, *, set_up: bool) -> None:
         if job is None:
             return
-        with _sigint_blocked():
+        with sigint_blocked():
             pool = self._pools[worker]
             try:
                 if set_up:
                     # loky does not watch the process that a task starts until the next task
                     # comes, so a fit that started a process and then killed it would hang.
-                    pool.submit(_drop_work)
-                future = pool.submit(_run_job, job, self._setup if set_up else None)
+                    pool.submit(drop_work)
+                future = pool.submit(run_job, job, self._setup if set_up else None)
             except BrokenExecutor:
                 self._replace(worker)
-                future = self._pools[worker].submit(_run_job, job, self._setup)
+                future = self._pools[worker].submit(run_job, job, self._setup)
             self._running[future] = (worker, job)
 
     def _replace(self, worker: int) -> None:
         self._pools[worker].shutdown(kill_workers=True)
-        self._pools[worker] = _new_pool()
+        self._pools[worker] = new_pool()
 
     def kill(self) -> None:
         # loky prints a traceback if it is shut down before its thread has passed a task on.
@@ -135,69 +97,4 @@ class _WorkerPools:
     def keep_for_next_run(self) -> None:
         for pool in self._pools:
             with contextlib.suppress(BrokenExecutor):
-                pool.submit(_drop_work).result()
-                _idle_pools.append(pool)
-
-
-@contextlib.contextmanager
-def _sigint_blocked() -> Iterator[None]:
-    """A new worker inherits this, so Ctrl-C cannot make it print a traceback while it starts."""
-    with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            # Otherwise the first worker would start the tracker, which unblocks the signal.
-            resource_tracker.ensure_running()
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
-        yield
-
-
-def _idle_or_new_pool() -> Any:
-    try:
-        return _idle_pools.pop()
-    except IndexError:
-        return _new_pool()
-
-
-def _new_pool() -> Any:
-    return loky.ProcessPoolExecutor(
-        max_workers=1,
-        timeout=_IDLE_SECONDS,
-        initializer=_initialize_worker,
-        initargs=(os.getpid(),),
-        env=_ONE_THREAD,
-    )
-
-
-def _initialize_worker(parent: int) -> None:
-    """Ctrl-C is the parent's to handle, and what a model prints must not mix with the result."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)
-    # loky takes 300 MB of growth for a leak and restarts the worker, but a mapped table is no
-    # leak. It has no public setting for this, so test_processes.py checks that this one works.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
-    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
-
-
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.25)
-    os._exit(1)
-
-
-def _run_job(job: Job, setup: _WorkerSetup | None) -> Prediction | Failure | None:
-    """Return None if the setup is needed again, because loky has restarted an idle worker."""
-    global _fitter
-    if setup is not None:
-        try:
-            _fitter = Fitter(setup.apply())
-        except Exception as error:
-            raise CannotSendError(str(error)) from error
-    if _fitter is None:
-        return None
-    with isolated():
-        return _fitter.run(job)
-
-
-def _drop_work() -> None:
-    global _fitter
-    _fitter = None
+                keep_pool(pool, self._run)

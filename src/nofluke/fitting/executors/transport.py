@@ -1,21 +1,28 @@
 """Pack a run's data and models for other processes."""
 
+import contextlib
 import io
 import mmap
 import pickle
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+import tempfile
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
+from joblib.externals.loky.backend import resource_tracker
 
 from nofluke.fitting.fit import Work
+from nofluke.fitting.isolation import ForkSafeLock
 from nofluke.fitting.store.fingerprint import user_modules
 
 _MIN_OUT_OF_BAND_BYTES = 2**20
 _ALIGNMENT = 64
+# cloudpickle has one list of the modules to send by value, for all threads.
+_REGISTRY = ForkSafeLock()
 
 
 @dataclass(frozen=True)
@@ -23,8 +30,10 @@ class PackedWork:
     """Pickled work, with large arrays as out-of-band buffers, so that unpacking copies none.
 
     The buffers are in `arrays`, or at `spans` of a `file` that local workers all memory-map.
+    `run` is the same in every copy, and tells this work from any other.
     """
 
+    run: str
     pickled: bytes
     arrays: Sequence[bytes] = ()
     file: Path | None = None
@@ -39,18 +48,45 @@ class PackedWork:
         work: Work = pickle.loads(self.pickled, buffers=buffers)
         return work
 
+    def moved_to(self, file: Path) -> "PackedWork":
+        """The same work with its arrays in `file`, unless the disk is full."""
+        try:
+            spans = [_append(file, array) for array in self.arrays]
+        except OSError:
+            return self
+        return replace(self, arrays=(), file=file, spans=spans)
+
+
+def scratch_file() -> contextlib.AbstractContextManager[Path]:
+    """A path that workers can open, and that keeps no data once this process is killed."""
+    return _nameless_file() if sys.platform == "linux" else _tracked_file()
+
+
+@contextlib.contextmanager
+def _nameless_file() -> Iterator[Path]:
+    with tempfile.TemporaryFile() as file:
+        yield Path("/proc/self/fd").resolve() / str(file.fileno())
+
+
+@contextlib.contextmanager
+def _tracked_file() -> Iterator[Path]:
+    """The tracker is a process that outlives this one, to delete what it leaves."""
+    with tempfile.TemporaryDirectory(prefix="nofluke-", ignore_cleanup_errors=True) as folder:
+        resource_tracker.register(folder, "folder")
+        try:
+            yield Path(folder, "arrays")
+        finally:
+            resource_tracker.unregister(folder, "folder")
+
 
 def pack(work: Work, file: Path | None = None) -> PackedWork:
     """Pickle a user's own code by value: a worker may lack its file, or hold an older import."""
-    names = user_modules((work.models, work.probes)) - cloudpickle.list_registry_pickle_by_value()
-    modules = [sys.modules[name] for name in names - {"__main__"} if name in sys.modules]
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
+    own = user_modules((work.models, work.probes)) - {"__main__"}
+    with _REGISTRY.held(), contextlib.ExitStack() as stack:
+        for name in (own - cloudpickle.list_registry_pickle_by_value()) & sys.modules.keys():
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         return _pack(work, file)
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _pack(work: Work, file: Path | None) -> PackedWork:
@@ -64,18 +100,21 @@ def _pack(work: Work, file: Path | None) -> PackedWork:
             arrays.append(buffer.raw().tobytes())
             return False
         try:
-            with file.open("ab") as out:
-                start = out.tell() + out.write(bytes(-out.tell() % _ALIGNMENT))
-                end = start + out.write(buffer.raw())
+            spans.append(_append(file, buffer.raw()))
         except OSError:
             # With the disk full, a copy for each worker still gets the work done.
             return True
-        spans.append((start, end))
         return False
 
     pickled = io.BytesIO()
     _Pickler(pickled, protocol=5, buffer_callback=keep_inline).dump(work)
-    return PackedWork(pickled.getvalue(), arrays, file, spans)
+    return PackedWork(uuid.uuid4().hex, pickled.getvalue(), arrays, file, spans)
+
+
+def _append(file: Path, array: bytes | memoryview) -> tuple[int, int]:
+    with file.open("ab") as out:
+        start = out.tell() + out.write(bytes(-out.tell() % _ALIGNMENT))
+        return start, start + out.write(array)
 
 
 class _Pickler(cloudpickle.Pickler):

@@ -2,15 +2,17 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction
 from nofluke.errors import InputError, listing
-from nofluke.fitting.fit import Job, Work
+from nofluke.fitting.fit import Fit, Job, Work
 from nofluke.fitting.inner_groups import takes_groups
-from nofluke.fitting.store.fingerprint import fingerprint, fingerprints
+from nofluke.fitting.store.fingerprint import fingerprint, fingerprints, user_modules
 from nofluke.fitting.store.folder import Store
+from nofluke.fitting.store.freshness import Freshness
 from nofluke.fitting.store.versions import core_versions
 from nofluke.metrics.metric import Probe
 from nofluke.splitting.plan import Split
@@ -20,37 +22,82 @@ _PROCEDURE = 1
 
 
 class FitCache:
-    """Loads and saves one run's fits. With no folder it does nothing."""
+    """Loads and saves one run's fits. With no folder it does nothing.
+
+    The records of release 0.1.0 are unwatched: they do not list the files that were read. Those of
+    a model with a user's own code are held back until one new fit shows that it reads none.
+    """
 
     def __init__(self, folder: str | os.PathLike[str] | None, work: Work) -> None:
-        self.notices: list[Notice] = []
         self._store = None if folder is None else Store(folder)
-        self._can_write = True
+        self._work = work
+        self._write_error: BaseException | None = None
+        self._freshness = Freshness()
+        self._unwatched: dict[str, dict[Job, Prediction]] = defaultdict(dict)
         self._splits: dict[Split, str | None] = {}
         self._models = {} if folder is None else _model_keys(work)
-        if unknown := [name for name, keys in self._models.items() if not keys]:
-            sentence = (
-                f"The fits of {listing(unknown)} are not stored: the model, scorer or data reads "
-                "files or the environment, or holds an object that cannot be identified, so a "
-                "stored fit could be stale. Pass such inputs as parameters."
-            )
-            self.notices.append(Notice("not_stored", sentence))
+        self._not_stored = {name for name, keys in self._models.items() if not keys}
 
-    def load(self, job: Job) -> Prediction | None:
-        found = (self._store.load(key) for key in self._keys(job)) if self._store else ()
-        return next(filter(None, found), None)
+    def load(self, jobs: Sequence[Job]) -> dict[Job, Prediction]:
+        """The stored fits that are known to be fresh."""
+        fresh: dict[Job, Prediction] = {}
+        for job in jobs:
+            if fit := self._find(job):
+                (self._unwatched[job.model] if fit.files is None else fresh)[job] = fit.prediction
+        for model in list(self._unwatched):
+            if not user_modules((self._work.models[model], self._work.probes[model])):
+                fresh |= self._unwatched.pop(model)
+        return fresh | self.vouched_for()
 
-    def save(self, job: Job, record: Prediction) -> None:
-        if self._store and self._can_write and (keys := self._keys(job)):
+    def trial_jobs(self) -> list[Job]:
+        """One fit for each model whose unwatched records are held back."""
+        return [
+            next(iter(records))
+            for model, records in self._unwatched.items()
+            if self._freshness.reads_files(model) is None
+        ]
+
+    def vouched_for(self) -> dict[Job, Prediction]:
+        """The unwatched records of the models that are known to read no file."""
+        return {
+            job: record
+            for model, records in self._unwatched.items()
+            if self._freshness.reads_files(model) is False
+            for job, record in records.items()
+        }
+
+    def save(self, job: Job, fit: Fit) -> None:
+        if self._store is None or not (keys := self._keys(job)):
+            return
+        if (files := self._freshness.to_store(job.model, fit.files or {})) is None:
+            self._not_stored.add(job.model)
+        elif self._write_error is None:
             try:
-                self._store.save(keys[0], record)
+                self._store.save(keys[0], Fit(fit.prediction, files))
             except InputError as error:
-                self._can_write = False
-                sentence = (
-                    f"The store {self._store.folder} could not be written ({error.__cause__}). The "
-                    "result is whole, but later fits were not kept. Free some space."
-                )
-                self.notices.append(Notice("store_not_written", sentence))
+                self._write_error = error.__cause__
+
+    def notices(self) -> Iterator[Notice]:
+        if names := [name for name in self._models if name in self._not_stored]:
+            yield Notice(
+                "not_stored",
+                f"The fits of {listing(names)} are not stored: the model, scorer or data reads "
+                "files or the environment, or holds an object that cannot be identified, so a "
+                "stored fit could be stale. Pass such inputs as parameters.",
+            )
+        if self._store and self._write_error:
+            yield Notice(
+                "store_not_written",
+                f"The store {self._store.folder} could not be written ({self._write_error}). The "
+                "result is whole, but later fits were not kept. Free some space.",
+            )
+
+    def _find(self, job: Job) -> Fit | None:
+        for key in self._keys(job):
+            fit = self._store.load(key) if self._store else None
+            if fit and (fit.files is None or self._freshness.is_fresh(job.model, fit.files)):
+                return fit
+        return None
 
     def _keys(self, job: Job) -> list[str]:
         if not (models := self._models.get(job.model)):

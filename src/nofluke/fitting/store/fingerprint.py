@@ -19,7 +19,8 @@ from nofluke.core.containers import columns_of, pandas_index
 from nofluke.fitting.store.versions import is_library, library_version
 
 _PLAIN = {type(None), bool, int, float, complex, bytes, type(...), range, slice}
-# Code that uses these names may depend on something that we cannot see.
+# Code that uses these names may depend on what watching a fit does not show: the environment, the
+# network, a file that compiled code opens, or one that was read earlier and is cached.
 _OUTSIDE_NAMES = {
     *("open", "load", "loadtxt", "genfromtxt", "fromfile", "memmap", "connect", "urlopen"),
     *("environ", "getenv", "argv", "eval", "exec", "globals", "import_module", "__import__"),
@@ -129,7 +130,7 @@ class _Walk:
 
     def _items(self, items: Any) -> None:
         plain = len(items) > 100 and set(map(type, items)) <= {str, int, float, bool, type(None)}
-        if plain and not any(map(_names_a_file, items[:: len(items) // 100])):
+        if plain and not _some_name_files(items):
             self.digest.update(json.dumps(items).encode())
         else:
             for item in items:
@@ -154,6 +155,8 @@ class _Walk:
         elif not self._searching:
             for piece in np.array_split(np.atleast_1d(array), 1 + array.nbytes // 2**24):
                 self.digest.update(piece.tobytes())
+            if array.dtype.kind == "U" and _some_name_files(array.ravel()):
+                self._items(array.ravel().tolist())
 
     def _object(self, value: Any) -> None:
         home = type(value).__module__.partition(".")[0]
@@ -296,6 +299,10 @@ def _is_spelled_as_path(value: object) -> bool:
 def _names_a_file(value: Any) -> bool:
     # Unlike pathlib's, this check never raises, whatever the text.
     return _is_spelled_as_path(value) and os.path.isfile(value)  # noqa: PTH113
+
+
+def _some_name_files(items: Any) -> bool:
+    return any(map(_names_a_file, items[:: max(1, len(items) // 100)]))
 
 
 def _global_names(code: types.CodeType) -> set[str]:

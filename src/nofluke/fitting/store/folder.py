@@ -2,6 +2,7 @@
 
 ``nofluke-store.json`` gives the format version. Each fit is ``fits/KEY.npz``: its arrays, and a
 JSON header. A record appears by one rename, so runs can share a folder and be killed at any time.
+The header's `files` are those that the fit read. Release 0.1.0 neither writes nor reads that key.
 """
 
 import io
@@ -17,6 +18,7 @@ from nofluke.core.notice import Notice
 from nofluke.core.prediction import FitCosts, Prediction
 from nofluke.errors import InputError
 from nofluke.files import write_atomically
+from nofluke.fitting.fit import Fit
 
 FORMAT = 1
 _MARKER = "nofluke-store.json"
@@ -68,7 +70,7 @@ class Store:
     def keys(self) -> list[str]:
         return sorted(path.stem for path in self._fits.glob("*.npz"))
 
-    def load(self, key: str) -> Prediction | None:
+    def load(self, key: str) -> Fit | None:
         """The record, or None if it is absent or damaged. The zip format checks its sums."""
         try:
             with (self._fits / f"{key}.npz").open("rb") as file, np.load(file) as archive:
@@ -76,13 +78,14 @@ class Store:
             header = json.loads(arrays.pop("header").tobytes())
             if (header["format"], header["key"], header["arrays"]) != (FORMAT, key, sorted(arrays)):
                 return None
-            return _from_arrays(arrays, header)
+            return Fit(_from_arrays(arrays, header), header.get("files"))
         except Exception:
             # Damage shows as an error of zipfile, zlib, NumPy or json; each means a refit.
             return None
 
-    def save(self, key: str, record: Prediction) -> None:
+    def save(self, key: str, fit: Fit) -> None:
         """Raises InputError when the disk is full or cannot be written."""
+        record = fit.prediction
         arrays = _outputs(record, "")
         arrays |= _outputs(record.training, "training.") if record.training else {}
         arrays |= {f"probe.{name}": value for name, value in record.probes.items()}
@@ -92,6 +95,7 @@ class Store:
             "arrays": sorted(arrays),
             "costs": asdict(record.costs),
             "notices": [f"{one.code}: {one.sentence}" for one in record.notices],
+            "files": fit.files,
         }
         content = io.BytesIO()
         np.savez(content, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)

@@ -1,6 +1,5 @@
 """One report on a user's own mail."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import cast
 
@@ -28,6 +27,7 @@ from nofluke.spam.training import calibration
 from nofluke.spam.training.calibration import Rates, choose_threshold
 from nofluke.spam.training.sources import Sources
 from nofluke.stats.arrays import Bools
+from nofluke.thread_warnings import caught_warnings
 
 _FEWEST_OF_A_KIND = 30
 _REPEATS = 2
@@ -97,7 +97,7 @@ def study(
     test = main._held_out
     variants = tuple(variants_of(corpus, features, vocabulary))
     shared = {**vars(execution), "pos_label": "spam", "random_state": random_state}
-    with warnings.catch_warnings(action="ignore", category=NoflukeWarning):
+    with caught_warnings(NoflukeWarning):
         ablation = ablate(
             model,
             X[~test],

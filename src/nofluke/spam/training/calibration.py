@@ -1,7 +1,6 @@
 """Choosing the threshold from scores of messages that the model was not trained on."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -19,6 +18,7 @@ from nofluke.splitting.folds import assign_folds, fold_pairs
 from nofluke.splitting.plan import generator
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.stats.proportions import wilson
+from nofluke.thread_warnings import caught_warnings
 
 FOLDS = 5
 
@@ -100,7 +100,7 @@ def choose_threshold(
     spam: Bools, scores: Floats, max_fpr: float | None, seed: int
 ) -> ChosenThreshold:
     """The threshold for a false positive rate of `max_fpr`, or with None for the best F1."""
-    with warnings.catch_warnings(action="ignore", category=NoflukeWarning):
+    with caught_warnings(NoflukeWarning):
         choice = tune_threshold(
             np.where(spam, "spam", "ham"),
             scores,
