@@ -127,13 +127,16 @@ class Column(RegressorMixin, BaseEstimator):
 
 @pytest.mark.parametrize("scoring", METRICS)
 def test_very_accurate_models_are_told_apart(scoring):
+    pairs = []
     for error in [1e-3, 1e-6] + ([] if scoring in ("r2", "explained_variance") else [1e-10]):
         outputs = {"a": Y + error * NOISE[0], "b": Y + 4 * error * NOISE[1]}
         fitted = compare([Column(0), Column(1)], Y, scoring, X=np.c_[*outputs.values()])
         given = nofluke.compare_predictions(outputs, Y, scoring=scoring, n_resamples=100)
+        pairs.append(fitted.pairs[0])
+        assert given.pairs[0].verdict == "better"
         for found in (fitted, given):
-            assert found.pairs[0].verdict == "better"
             assert np.ptp(found.models[0].ci) < found.pairs[0].difference
+    assert_alike(pairs)
 
 
 def test_r2_says_when_it_has_run_out_of_digits():

@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 import nofluke
 from nofluke.fitting.store import cache, fingerprint
 from nofluke.fitting.store.folder import Store
-from nofluke.fitting.store.versions import library_version
+from nofluke.fitting.versions import library_version
 from nofluke.presets import Preparation, build_models
 
 X, Y = make_classification(80, 4, random_state=0)
@@ -182,7 +182,7 @@ def test_the_sample_store_of_format_1_opens_whole(tmp_path, sample_versions):
 
 
 def test_the_fits_that_release_0_1_stored_for_each_analysis_are_found(tmp_path, sample_versions):
-    """If the numbers differ, one of our estimators has changed: see store/versions.py."""
+    """If the numbers differ, one of our estimators has changed: see versions.py."""
     folder = shutil.copytree(SAMPLE.with_name("store-format-1-analyses"), tmp_path / "store")
     for stored, fresh in zip(sample_analyses(folder), sample_analyses(None), strict=True):
         assert counts(stored) == (0, fresh.fits.run)

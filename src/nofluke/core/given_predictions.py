@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.alignment import misaligned
 from nofluke.core.columns import as_column, finite_numbers
 from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction
-from nofluke.core.rows import Rows, misaligned, read_rows
+from nofluke.core.rows import Rows, read_rows
 from nofluke.core.score_column import scored_class
+from nofluke.core.stray_labels import stray_classes
 from nofluke.core.target import Target, describe_target
 from nofluke.errors import InputError, listing
 from nofluke.stats.arrays import Floats, Ints
@@ -57,7 +59,7 @@ def read_predictions(
     repeat only a few times each could be either: they are amounts, unless `prefer_classes`.
     """
     arrays = {name: _as_array(values, name) for name, values in outputs.items()}
-    notices = list(misaligned({"y": y, **outputs}))
+    notices = list(misaligned({"y": y, **outputs, "groups": groups, "time": time}))
 
     def describe(labels: NDArray[Any], kept: Ints) -> Target:
         arrays.update({name: _typed(array[kept], name) for name, array in arrays.items()})
@@ -79,12 +81,12 @@ def read_predictions(
     }
     classes = target.classes.tolist()
     labels = {n: _label_codes(target, a, n, classes) for n, a in arrays.items() if n not in scores}
+    predicted = [a.argmax(axis=1) for a in scores.values() if a.ndim == 2] + [*labels.values()]
+    notices += stray_classes(target, predicted)
     scored = None
     if columns := {name: array for name, array in scores.items() if array.ndim == 1}:
         own_labels = next(iter(labels.values()), None) if scores_in else None
-        scored, more = scored_class(
-            target, columns, own_labels, positive_given=pos_label is not None
-        )
+        scored, more = scored_class(target, columns, own_labels)
         notices += more
     if unseen := classes[len(target.classes) :]:
         sentence = f"No row is truly {listing(unseen, 5)}, so predicting that counts as wrong."

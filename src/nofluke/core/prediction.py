@@ -13,6 +13,8 @@ from nofluke.stats.arrays import Floats, Ints
 from nofluke.stats.rounding import output_rounding
 
 _OUTPUTS = ("predicted", "probabilities", "decisions")
+# A softmax in half precision sums to 1 only this closely.
+_SUM_TOLERANCE = 0.005
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,17 @@ class Prediction:
     def ranking(self) -> Floats | None:
         """What orders the rows for each class. Decision values come first: they never saturate."""
         return self.probabilities if self.decisions is None else self.decisions
+
+    def probability_fault(self) -> str | None:
+        """What shows that a model's `probabilities` are none. A proper score could reward that."""
+        if self.probabilities is None:
+            return None
+        sums = self.probabilities.sum(axis=1)
+        if abs((worst := sums[np.abs(sums - 1).argmax()]) - 1) > _SUM_TOLERANCE:
+            return f"a row of predict_proba sums to {worst:.3g}, not 1"
+        if (least := self.probabilities.min()) < -_SUM_TOLERANCE:
+            return f"predict_proba gave {least:.3g}, which is below 0"
+        return None
 
     def equals(self, other: "Prediction") -> bool:
         """Whether the outputs are the same. Costs always differ."""

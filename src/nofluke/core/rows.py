@@ -1,19 +1,20 @@
 """All that is known of the rows except X, read from a user's y, groups and time."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nofluke.core.alignment import misaligned
 from nofluke.core.columns import as_column, missing, require_length
-from nofluke.core.containers import count_rows, pandas_index, take_rows
+from nofluke.core.containers import count_rows, take_rows
 from nofluke.core.dependence import Dependence
 from nofluke.core.notice import Notice
-from nofluke.core.target import Target, describe_target
-from nofluke.errors import InputError, listing
+from nofluke.core.stray_labels import lookalike_labels
+from nofluke.core.target import Target, TargetForm, describe_target
+from nofluke.errors import InputError
 from nofluke.stats.arrays import Bools, Ints
 
 
@@ -29,11 +30,15 @@ class Rows:
     dependence: Dependence
     positions: Ints
     given: int
-    target_name: str | None = None
-    notices: tuple[Notice, ...] = ()
+    target_form: TargetForm
+    notices: tuple[Notice, ...]
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    @property
+    def target_name(self) -> str | None:
+        return str(self.target_form.name or "") or None
 
     @property
     def groups(self) -> Ints | None:
@@ -94,8 +99,8 @@ def read_rows(
         Dependence.of(len(kept), groups, time, gap),
         kept,
         count,
-        str(getattr(y, "name", None) or "") or None,
-        (*misaligned({"X": X, **given}), *left_out, *_lookalike_labels(target)),
+        TargetForm.of(y),
+        (*misaligned({"X": X, **given}), *left_out, *lookalike_labels(target)),
     )
 
 
@@ -110,29 +115,3 @@ def _complete_rows(absent: Mapping[str, Bools], fewest: int) -> tuple[Ints, list
         )
     sentence = f"Left out {incomplete.sum():,} of {len(incomplete):,} rows: {lacks}."
     return kept, [Notice("rows_left_out", sentence)] if lacks else []
-
-
-def misaligned(inputs: Mapping[str, object]) -> Iterator[Notice]:
-    """pandas users expect rows to be matched by index, but they are matched by position."""
-    indexes = {name: i for name, v in inputs.items() if (i := pandas_index(v)) is not None}
-    first = next(iter(indexes), "")
-    for name, index in indexes.items():
-        if not index.equals(indexes[first]) and indexes[first].isin(index).all():
-            yield Notice(
-                "index_order",
-                f"{first} and {name} have the same index in a different order, and rows are paired "
-                f"by position. If that is wrong, reorder {name} with .loc[{first}.index].",
-            )
-
-
-def _lookalike_labels(target: Target) -> Iterator[Notice]:
-    spellings = defaultdict(list)
-    for label in target.classes.tolist():
-        spellings[" ".join(str(label).casefold().split())].append(label)
-    for labels in spellings.values():
-        if len(labels) > 1:
-            yield Notice(
-                "lookalike_labels",
-                f"The classes {listing(labels)} differ only in case or spaces, and count as "
-                "different classes. If they mean the same, spell them alike.",
-            )

@@ -17,7 +17,7 @@ _FIRST, _LAST = 0, 1
 
 
 def scored_class(
-    target: Target, columns: Mapping[str, Floats], own_labels: Ints | None, *, positive_given: bool
+    target: Target, columns: Mapping[str, Floats], own_labels: Ints | None
 ) -> tuple[int, list[Notice]]:
     """The class's code, and what the user should know of that reading.
 
@@ -33,7 +33,7 @@ def scored_class(
             if abs(lead) >= chance:
                 break
     scored, notices = _LAST, []
-    if positive_given:
+    if target.positive_given:
         scored = _FIRST if target.positive == _FIRST else _LAST
     elif target.positive == _FIRST:
         # Scores for the positive class and for the last one are both usual, so the rows decide.
@@ -46,9 +46,10 @@ def scored_class(
         notices.append(Notice("scored_class", _took(target, scored, "since they rise with it")))
     sign = 1 if scored == _LAST else -1
     if backwards := [name for name, area in areas.items() if sign * (area - 0.5) < -chance]:
+        all_reversed = target.positive_given and len(backwards) == len(areas)
         notices.append(
             Notice(
-                REVERSED if positive_given and len(backwards) == len(areas) else "poor_scores",
+                REVERSED if all_reversed else "poor_scores",
                 f"The scores of {listing(backwards)} rank {target.label(scored)!r} worse than "
                 f"chance, so they seem to be for the other class, {target.label(1 - scored)!r}. If "
                 "so, the results are wrong: pass scores for the class in pos_label, or both "

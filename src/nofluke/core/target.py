@@ -1,5 +1,6 @@
 """What is to be predicted: the task, its classes, and which class is the positive one."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nofluke.core.columns import as_column, missing
+from nofluke.core.containers import pandas_index
+from nofluke.core.notice import Notice
 from nofluke.errors import InputError, listing, unknown_name
 from nofluke.stats.arrays import Ints
 
@@ -17,15 +20,33 @@ Label = str | int | float | bool
 _MOST_CODES = 10
 
 
+@dataclass(frozen=True)
+class TargetForm:
+    """How the caller held y: flat or in the shape (n, 1), and as a pandas object or not."""
+
+    is_column: bool = False
+    is_pandas: bool = False
+    name: Hashable = None
+
+    @classmethod
+    def of(cls, y: Any) -> "TargetForm":
+        name = next(iter(y.columns)) if hasattr(y, "columns") else getattr(y, "name", None)
+        return cls(np.ndim(y) == 2, pandas_index(y) is not None, name)
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
-    """`labels` are the user's own; `values` are positions in `classes`, or amounts."""
+    """`labels` are the user's own; `values` are positions in `classes`, or amounts.
+
+    `positive_given` says that the caller named the positive class.
+    """
 
     task: Task
     labels: NDArray[Any]
     values: NDArray[Any]
     classes: NDArray[Any]
     positive: int | None = None
+    positive_given: bool = False
 
     @property
     def is_regression(self) -> bool:
@@ -101,7 +122,20 @@ def describe_target(y: object, *, classify: bool | None = None, pos_label: objec
                 f"pos_label needs two classes, but the target has {len(classes)}. Leave it out."
             )
         return Target("multiclass", labels, codes, classes)
-    return Target("binary", labels, codes, classes, _positive(classes, codes, pos_label))
+    positive = _positive(classes, codes, pos_label)
+    return Target("binary", labels, codes, classes, positive, pos_label is not None)
+
+
+def about_the_positive_class(target: Target) -> Iterator[Notice]:
+    """For figures that depend on it. Of 0 and 1, scikit-learn would take 1."""
+    if target.positive == 0 and not target.positive_given:
+        ours, other = target.label(0), target.label(1)
+        if str(other).casefold() in ("1", "1.0", "true"):
+            yield Notice(
+                "positive_class",
+                f"The positive class is {ours!r}, because it is the rarer one; scikit-learn would "
+                f"take {other!r}. To choose, give --pos-label (pos_label).",
+            )
 
 
 def _typed(labels: NDArray[Any]) -> NDArray[Any]:

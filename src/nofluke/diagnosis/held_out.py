@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nofluke.core.given_predictions import read_predictions
+from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction
 from nofluke.core.rows import Rows
 from nofluke.core.target import Target
@@ -32,13 +33,19 @@ class HeldOut:
     def of_run(cls, run: Run, name: str) -> "HeldOut":
         """One model's first prediction of each row that was tested."""
         first = run.out_of_fold(name)
+        notices = []
+        if fault := first.probability_fault():
+            first = replace(first, probabilities=None)
+            notices.append(
+                Notice("bad_probabilities", f"{name}'s probabilities are not used: {fault}.")
+            )
         # Probabilities mean the same in every fold, which decision values need not.
         decisions = first.decisions if first.probabilities is None else None
         if decisions is not None:
             finite = decisions[np.isfinite(decisions)]
             decisions = np.clip(decisions, finite.min(), finite.max())
         renumbered = replace(first, rows=np.arange(len(first.rows)), decisions=decisions)
-        return cls(replace(run.rows.take(first.rows), notices=()), renumbered)
+        return cls(replace(run.rows.take(first.rows), notices=tuple(notices)), renumbered)
 
     @property
     def target(self) -> Target:

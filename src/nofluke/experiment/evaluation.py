@@ -11,7 +11,7 @@ from nofluke.core.estimate import ModelScore
 from nofluke.core.notice import Notice, sentences
 from nofluke.core.prediction import Prediction, baseline_name
 from nofluke.core.rows import Rows
-from nofluke.core.target import Label
+from nofluke.core.target import Label, about_the_positive_class
 from nofluke.errors import InputError
 from nofluke.experiment import cautions
 from nofluke.experiment.method import Method, describe_method
@@ -47,8 +47,7 @@ class Evaluation:
 
     @property
     def positive(self) -> Label | None:
-        """The positive class, unless the metric makes its own choice."""
-        return self.run.rows.target.positive_label if self.metric.takes_positive else None
+        return self.metric.positive_class(self.run.rows.target)
 
     @property
     def method(self) -> Method:
@@ -122,6 +121,7 @@ def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluati
     scores, failures = {}, dict(run.failures)
     for name, folds in run.predictions.items():
         try:
+            _require_probabilities(folds, metric)
             scores[name] = score(folds)
         except InputError as error:
             failures[name] = str(error)
@@ -136,6 +136,7 @@ def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluati
     if math.isnan(baseline.mean):
         sentence = f"{metric.name} has no value for a constant prediction, so there is no baseline."
         notices.append(Notice("no_baseline", sentence))
+    notices += about_the_positive_class(run.rows.target) if metric.is_of_positive else ()
     notices += cautions.about_the_sample(design, metric)
     notices += cautions.about_the_folds(run, metric, scores, pooled=pooled)
     return Evaluation(
@@ -150,6 +151,16 @@ def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluati
         failures=failures,
         notices=tuple(notices),
     )
+
+
+def _require_probabilities(folds: Sequence[Prediction], metric: Metric) -> None:
+    """A metric that does not read them is not misled by faulty ones."""
+    for fold in folds:
+        ranked_by_them = metric.needs == "ranking" and fold.decisions is None
+        if (ranked_by_them or metric.needs == "probabilities") and (
+            fault := fold.probability_fault()
+        ):
+            raise InputError(f"{fault}. Correct that, or choose a metric of labels.")
 
 
 def _score_baseline(run: Run, metric: Metric) -> Scores:

@@ -9,7 +9,6 @@ from nofluke.core.containers import as_indexable
 from nofluke.core.notice import Notice
 from nofluke.core.prediction import Prediction
 from nofluke.core.rows import Rows, read_rows
-from nofluke.core.sklearn_private import scorer_parts
 from nofluke.core.target import describe_target
 from nofluke.errors import InputError
 from nofluke.experiment.baseline import baseline_predictions
@@ -22,6 +21,7 @@ from nofluke.fitting.execution import Execution
 from nofluke.fitting.models import (
     Estimator,
     Models,
+    about_fitted,
     copy_of,
     gives_scores,
     name_models,
@@ -32,6 +32,7 @@ from nofluke.fitting.store.fingerprint import fingerprint
 from nofluke.inference.registry import FoldTest, find_fold_test
 from nofluke.inference.verdicts import Rules
 from nofluke.metrics.catalogue import choose_metric, scores_classes
+from nofluke.metrics.custom import with_scorers_positive
 from nofluke.metrics.metric import Metric, Probe, Scoring
 from nofluke.splitting.choice import CrossValidation, has_random_folds
 from nofluke.splitting.plan import Plan
@@ -43,8 +44,8 @@ _FEWEST_ROWS = 6
 class Experiment:
     """Models, data, splits, metrics and a test, checked before any fit.
 
-    X holds just the `rows` that are used. The first of `metrics` decides, and `leakage` holds
-    the signs in the data that every score will be too high.
+    X holds just the `rows` that are used. The first of `metrics` decides, and `notices` hold
+    what was seen in the inputs, such as signs of leakage.
     """
 
     models: Mapping[str, Estimator]
@@ -56,7 +57,7 @@ class Experiment:
     rules: Rules
     execution: Execution
     split_options: SplitOptions
-    leakage: tuple[Notice, ...]
+    notices: tuple[Notice, ...]
 
     @classmethod
     def of(
@@ -90,8 +91,6 @@ class Experiment:
         copies = {id(model): copy_of(model) for model in named.values()}
         classify = wants_classes(named.values())
         classify = scores_classes(scoring) if classify is None else classify
-        if pos_label is None and (scorer := scorer_parts(scoring)):
-            pos_label = scorer.arguments.get("pos_label")
         X = as_indexable(X)
         rows = read_rows(
             y,
@@ -102,7 +101,7 @@ class Experiment:
             gap=gap,
             fewest=_FEWEST_ROWS,
         )
-        X = rows.select(X)
+        X, rows = rows.select(X), replace(rows, target=with_scorers_positive(rows.target, scoring))
         options = SplitOptions.of(cv, repeats, model_seed)
         if default_repeats and repeats is None and has_random_folds(rows, options.cv):
             options = replace(options, repeats=default_repeats(len(rows)))
@@ -116,7 +115,7 @@ class Experiment:
             rules=rules or Rules(),
             execution=execution,
             split_options=options,
-            leakage=tuple(find_leakage(X, rows)) if check_leakage else (),
+            notices=(*(find_leakage(X, rows) if check_leakage else ()), *about_fitted(named)),
         )
         return experiment.scored_by([scoring])
 
@@ -129,7 +128,7 @@ class Experiment:
         ranks, timed = all(map(gives_scores, self.models.values())), self.plan.layout == "forward"
         metrics: list[Metric] = []
         for position, scoring in enumerate(scorings, 1):
-            metric = choose_metric(scoring, self.rows.target, ranks=ranks, timed=timed)
+            metric = choose_metric(scoring, self.rows.target, self.X, ranks=ranks, timed=timed)
             if any(metric.name == other.name for other in metrics):
                 metric = replace(metric, name=f"{metric.name} #{position}")
             metrics.append(metric)
@@ -168,7 +167,7 @@ class Experiment:
             failures=fits.failures,
             twins=_twins(self.models, fits.predictions),
             counts=fits.counts,
-            notices=(*self.leakage, *rows.notices, *plan.notices, *fits.notices),
+            notices=(*self.notices, *rows.notices, *plan.notices, *fits.notices),
         )
 
     def evaluate(self, run: Run, metric: Metric | None = None) -> Evaluation:

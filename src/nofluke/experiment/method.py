@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from nofluke import __version__
-from nofluke.fitting.store.versions import core_versions
+from nofluke.fitting.versions import core_versions
 from nofluke.report.blocks import Facts
 from nofluke.splitting.plan import Plan
 

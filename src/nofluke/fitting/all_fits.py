@@ -3,7 +3,7 @@
 import contextlib
 import multiprocessing
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nofluke.core.notice import Notice
@@ -63,11 +63,13 @@ def fit_all(
         steps = {name: unnested(own) for name, own in steps.items()}
     probes = {name: (probes or {}).get(name, {}) for name in models}
     shared, stored = _shared_steps(steps), execution.store is not None
-    work = Work(X, rows.target, steps, shared, training, probes, rows.groups, watch_files=stored)
+    work = Work(
+        X, rows.target, steps, shared, training, probes, rows.groups, rows.target_form, stored
+    )
     jobs = [Job(name, i, split, i == 0) for i, split in enumerate(splits) for name in models]
     cache = FitCache(execution.store, work)
     done, fitted = cache.load(jobs), set[Job]()
-    notices, failures = list(_frozen(steps)), dict[str, str]()
+    notices, failures = list[Notice](), dict[str, str]()
     with progress_bar(len(jobs) - len(done), execution.progress) as advance:
 
         def fit(wanted: Sequence[Job], how: Execution) -> None:
@@ -119,17 +121,6 @@ def _outcomes(work: Work, queue: JobQueue, how: Execution) -> Outcomes:
     if not len(queue) or how.n_jobs in (1, None) or multiprocessing.current_process().daemon:
         return run_here(work, queue)
     return run_in_processes(work, queue, workers)
-
-
-def _frozen(models: Mapping[str, Steps]) -> Iterator[Notice]:
-    for name, steps in models.items():
-        if type(steps[-1][1]).__name__ == "FrozenEstimator":
-            yield Notice(
-                "frozen_model",
-                f"{name} is frozen, so it is never refitted. If it was trained on any of these "
-                "rows, its score is too high; judge trained models on new rows with "
-                "compare_predictions.",
-            )
 
 
 def _shared_steps(models: Mapping[str, Steps]) -> dict[str, tuple[str, ...]]:

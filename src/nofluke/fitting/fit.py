@@ -5,22 +5,25 @@ import copy
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 
-from nofluke.core.containers import take_columns, take_rows
+from nofluke.core.containers import pandas_index, take_columns, take_rows
 from nofluke.core.notice import Notice
 from nofluke.core.prediction import FitCosts, Prediction
-from nofluke.core.target import Target
+from nofluke.core.target import Target, TargetForm
+from nofluke.fitting.forms import Form, forms
 from nofluke.fitting.inner_groups import passing_groups
 from nofluke.fitting.isolation import seed_generators
 from nofluke.fitting.measuring import one_row_seconds, size_in_bytes
 from nofluke.fitting.models import Steps, is_pairwise, ready_copy
+from nofluke.fitting.notices import brief
+from nofluke.fitting.opened_files import Digests, Files, OpenedFiles
 from nofluke.fitting.outputs import read_outputs
-from nofluke.fitting.store.opened_files import Digests, Files, OpenedFiles
 from nofluke.metrics.metric import Probe
 from nofluke.splitting.plan import Split
 from nofluke.stats.arrays import Ints
@@ -46,6 +49,7 @@ class Work:
     training: bool
     probes: Mapping[str, Mapping[str, Probe]]
     groups: Ints | None = None
+    target_form: TargetForm = field(default_factory=TargetForm)
     watch_files: bool = False
     sklearn_config: Mapping[str, object] = field(default_factory=get_config)
 
@@ -87,39 +91,53 @@ class _Stage:
     opened: OpenedFiles = field(default_factory=OpenedFiles)
 
 
-@dataclass
 class Fitter:
-    """Runs jobs, and fits shared leading steps once while it stays on one split."""
+    """Runs jobs. A model that fails on the data as it was given is offered its other forms."""
 
-    work: Work
-    _number: int = -1
-    _stages: dict[str, _Stage] = field(default_factory=dict)
-    _digests: Digests = field(default_factory=Digests)
+    def __init__(self, work: Work) -> None:
+        self._work, self._digests = work, Digests()
+        self._forms = [_FormFitter(work, form) for form in forms(work.X, work.target_form)]
 
     def run(self, job: Job) -> Fit | Failure:
+        opened, watch, errors = OpenedFiles(), self._work.watch_files, list[str]()
+        for fitter in self._forms:
+            try:
+                with (
+                    config_context(**self._work.sklearn_config),
+                    caught_warnings() as caught,
+                    opened.watching() if watch else contextlib.nullcontext(),
+                ):
+                    prediction = fitter.fit(job, caught, opened)
+                return Fit(prediction, opened.files(self._digests) if watch else None)
+            except (Exception, SystemExit) as error:
+                message = f"{type(error).__name__}: {error}"
+            if not errors:
+                errors.append(message)
+            elif fitter.form.converts_table and message != errors[0]:
+                errors = [brief(errors[0], 140), f"On a pandas frame: {message}"]
+        return Failure(" ".join(errors))
+
+
+@dataclass
+class _FormFitter:
+    """Fits on one form of the data, and shared leading steps once while it stays on one split."""
+
+    work: Work
+    form: Form
+    _number: int = -1
+    _stages: dict[str, _Stage] = field(default_factory=dict)
+
+    def fit(self, job: Job, caught: list[Warning], opened: OpenedFiles) -> Prediction:
         if job.number != self._number:
             self._number, self._stages = job.number, {}
-        opened, watch = OpenedFiles(), self.work.watch_files
-        try:
-            with (
-                config_context(**self.work.sklearn_config),
-                caught_warnings() as caught,
-                opened.watching() if watch else contextlib.nullcontext(),
-            ):
-                prediction = self._fit(job, caught, opened)
-        except (Exception, SystemExit) as error:
-            return Failure(f"{type(error).__name__}: {error}")
-        return Fit(prediction, opened.files(self._digests) if watch else None)
-
-    def _fit(self, job: Job, caught: list[Warning], opened: OpenedFiles) -> Prediction:
         work, split = self.work, job.split
         names, steps = zip(*work.models[job.model], strict=True)
         stage = self._run_leading_steps(job, steps[:-1], caught, opened)
-        final, labels = ready_copy(steps[-1], split.seed), work.target.labels
+        final, y = ready_copy(steps[-1], split.seed), self._y(split.train)
         seed_generators(split.seed)
         with passing_groups(final, self._groups(split)) as arguments:
             start = time.perf_counter()
-            final.fit(stage.train, labels[split.train], **arguments)
+            final.fit(stage.train, y, **arguments)
         fit_seconds = stage.fit_seconds + time.perf_counter() - start
         record, seconds = read_outputs(final, stage.test, split.test, work.target)
         costs = FitCosts(fit_seconds, (stage.test_seconds + seconds) / len(split.test))
@@ -131,7 +149,7 @@ class Fitter:
             Pipeline(list(zip(names, (*stage.fitted, final), strict=True))) if names[0] else final
         )
         probes = {
-            name: np.array(probe(whole, self._rows(job, split.test), labels[split.test]), float)
+            name: np.array(probe(whole, self._rows(job, split.test), self._y(split.test)), float)
             for name, probe in work.probes[job.model].items()
         }
         if job.measure:
@@ -139,11 +157,19 @@ class Fitter:
             costs = replace(costs, one_row_seconds=latency, size_bytes=size_in_bytes(whole))
         return replace(record, costs=costs, training=training, probes=probes, notices=notices)
 
+    @cached_property
+    def _table(self) -> Any:
+        return self.form.table(self.work.X)
+
+    def _y(self, rows: Ints) -> Any:
+        index = pandas_index(self._table)
+        return self.form.y(self.work.target.labels[rows], rows if index is None else index[rows])
+
     def _groups(self, split: Split) -> Ints | None:
         return None if self.work.groups is None else self.work.groups[split.train]
 
     def _rows(self, job: Job, rows: Ints) -> Any:
-        X, first = self.work.X, next(step for _, step in self.work.models[job.model])
+        X, first = self._table, next(step for _, step in self.work.models[job.model])
         taken, count = take_rows(X, rows), len(self.work.target.labels)
         if getattr(X, "shape", None) == (count, count) and is_pairwise(first):
             return take_columns(taken, job.split.train)
@@ -162,7 +188,7 @@ class Fitter:
             seen = self._rows(job, _training_sample(split)) if self.work.training else None
             stage = _Stage(self._rows(job, split.train), self._rows(job, split.test), seen)
         for depth in range(done, len(steps)):
-            y = self.work.target.labels[split.train]
+            y = self._y(split.train)
             stage = _advance(stage, steps[depth], y, self._groups(split), split.seed)
             stage = replace(stage, notices=(*stage.notices, *_drain(caught)))
             if depth < len(keys):

@@ -1,14 +1,15 @@
 """A user's models: their names, and the private copies that are fitted."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from nofluke.errors import InputError
+from nofluke.core.notice import Notice
+from nofluke.errors import InputError, listing
 from nofluke.fitting.notices import brief
 
 
@@ -78,6 +79,44 @@ def copy_of(model: Estimator) -> Any:
             f"{type(model).__name__} cannot be copied: {brief(str(error))} Make its __init__ "
             "store each argument unchanged, as scikit-learn asks."
         ) from error
+
+
+def about_fitted(models: Mapping[str, Estimator]) -> Iterator[Notice]:
+    """Whoever passes a trained model may think that this one is being judged."""
+    fitted = []
+    for name, model in models.items():
+        if type(model[-1] if isinstance(model, Pipeline) else model).__name__ == "FrozenEstimator":
+            yield Notice(
+                "frozen_model",
+                f"{name} is frozen, so it is never refitted. If it was trained on any of these "
+                "rows, its score is too high; judge trained models on new rows with "
+                "compare_predictions.",
+            )
+        elif _arrives_fitted(model):
+            fitted.append(name)
+    if fitted:
+        yield Notice(
+            "fitted_model",
+            f"{listing(fitted)} arrived fitted, but a copy is trained afresh on each split, so "
+            "this judges the algorithm. To judge the trained model, give its predictions of new "
+            "rows to compare_predictions.",
+        )
+
+
+def _arrives_fitted(model: Any) -> bool:
+    if isinstance(model, Pipeline):
+        return _arrives_fitted(model[-1])
+    # What a new copy has too was not learned. Without get_params there is no new copy.
+    new = _learned(copy_of(model)) if hasattr(model, "get_params") else set()
+    return bool(_learned(model) - new)
+
+
+def _learned(model: Any) -> set[str]:
+    """By scikit-learn's convention, the names of learned attributes end in an underscore."""
+    if hasattr(model, "__sklearn_is_fitted__"):
+        return {"all"} if model.__sklearn_is_fitted__() else set()
+    attributes = getattr(model, "__dict__", {}).items()
+    return {name for name, value in attributes if name.endswith("_") and value is not None}
 
 
 def steps_of(model: Estimator) -> Steps:

@@ -12,11 +12,14 @@ _LONGEST = 300
 _MOST_A_MODEL = 3
 _NOT_CONVERGED = "ConvergenceWarning"
 # These concern the model's code and not its results.
-_IGNORED = ("DeprecationWarning", "PendingDeprecationWarning", "ResourceWarning")
+_IGNORED = {
+    *("DeprecationWarning", "PendingDeprecationWarning"),
+    *("ResourceWarning", "DataConversionWarning"),
+}
 
 
-def brief(message: str) -> str:
-    return textwrap.shorten(message, _LONGEST, placeholder=" ...")
+def brief(message: str, longest: int = _LONGEST) -> str:
+    return textwrap.shorten(message, longest, placeholder=" ...")
 
 
 def summarise_notices(predictions: Mapping[str, Sequence[Prediction]]) -> Iterator[Notice]:

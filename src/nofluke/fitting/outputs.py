@@ -36,8 +36,10 @@ def read_outputs(model: Any, X: Any, rows: Ints, target: Target) -> tuple[Predic
         predicted = target.encode(output)
     if not target.is_regression and hasattr(model, "decision_function"):
         decisions = _decisions(np.asarray(call("decision_function")[0], dtype=float), model, target)
-    if len(predicted) != len(rows):
-        raise InputError(f"it made {len(predicted):,} predictions for {len(rows):,} rows")
+    outputs = {"predict_proba": probabilities, "predict": predicted, "decision_function": decisions}
+    for method, output in outputs.items():
+        if output is not None and len(output) != len(rows):
+            raise InputError(f"{method} made {len(output):,} predictions for {len(rows):,} rows")
     finite = all(np.isfinite(part).all() for part in (predicted, probabilities) if part is not None)
     if not finite or (decisions is not None and np.isnan(decisions).any()):
         raise InputError("it predicted NaN or infinite values")

@@ -50,12 +50,16 @@ def _full_name(scoring: str) -> str:
     return name
 
 
-def find_metric(scoring: Scoring, target: Target) -> Metric:
-    """The metric for a name, a scorer or a function, checked against the task."""
-    from nofluke.metrics.custom import from_callable
+def find_metric(scoring: Scoring, target: Target, X: object = None) -> Metric:
+    """The metric for a name, a scorer or a function, checked against the task.
+
+    A function of (estimator, X, y) is tried on `X`.
+    """
+    from nofluke.metrics.custom import from_callable, from_name
+    from nofluke.metrics.direction import refuse_a_loss
 
     if callable(scoring):
-        return from_callable(scoring, target)
+        return refuse_a_loss(from_callable(scoring, target), target, X)
     if not isinstance(scoring, str):
         raise InputError(
             f"scoring must be one metric's name, a scorer or a function; got {scoring!r}. To read "
@@ -66,9 +70,7 @@ def find_metric(scoring: Scoring, target: Target) -> Metric:
         task, fitting = ("regression", "r2") if target.is_regression else ("classes", "accuracy")
         raise InputError(f"{name} does not score {task}. Use a metric such as {fitting}.")
     if name not in METRICS:
-        from sklearn.metrics import get_scorer
-
-        return from_callable(get_scorer(name), target, name)
+        return from_name(name, target)
     if target.task not in METRICS[name].tasks:
         raise InputError(
             f"{name} needs two classes, but the target has {len(target.classes)}. "
@@ -78,14 +80,14 @@ def find_metric(scoring: Scoring, target: Target) -> Metric:
 
 
 def choose_metric(
-    scoring: Scoring, target: Target, *, ranks: bool = True, timed: bool = False
+    scoring: Scoring, target: Target, X: object = None, *, ranks: bool = True, timed: bool = False
 ) -> Metric:
     """As `find_metric`, but 'auto' picks a metric and gives it its `reason`.
 
     `ranks` says that every model gives scores, and `timed` that the splits follow time.
     """
     if scoring != "auto":
-        return find_metric(scoring, target)
+        return find_metric(scoring, target, X)
     name, reason = _suited(target, ranks, timed)
     return replace(METRICS[name], reason=reason)
 

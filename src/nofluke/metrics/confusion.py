@@ -1,12 +1,13 @@
 """Metrics of predicted labels. Each is a function of three counts a class."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nofluke.core.prediction import Prediction
-from nofluke.core.target import Target, Task
-from nofluke.metrics.metric import CLASSES, Metric, mean_of_rows
+from nofluke.core.target import Target
+from nofluke.metrics.metric import Metric, mean_of_rows
 from nofluke.stats.arrays import Floats
 
 # From the hits, the true counts and the predicted counts, each with one entry a class.
@@ -75,9 +76,7 @@ def _slopes(summary: Summary, target: Target, counts: Floats) -> Floats:
     return slopes
 
 
-def _metric(
-    name: str, summary: Summary, tasks: tuple[Task, ...] = CLASSES, lowest: float = 0.0
-) -> Metric:
+def _metric(name: str, summary: Summary, lowest: float = 0.0) -> Metric:
     def influence(target: Target, folds: Sequence[Prediction]) -> list[Floats]:
         total = np.sum([_counts(target, fold) for fold in folds], axis=0)
         of_hit, of_true, of_predicted = _slopes(summary, target, total)
@@ -92,7 +91,7 @@ def _metric(
     def score(target: Target, fold: Prediction) -> float:
         return summary(target, _counts(target, fold))
 
-    return Metric(name, score, influence, tasks=tasks, bounds=(lowest, 1.0))
+    return Metric(name, score, influence, bounds=(lowest, 1.0))
 
 
 def _is_right(target: Target, fold: Prediction) -> Floats:
@@ -103,7 +102,10 @@ METRICS = (
     mean_of_rows("accuracy", _is_right, bounds=(0.0, 1.0)),
     _metric("balanced_accuracy", _balanced_accuracy),
     _metric("matthews_corrcoef", _matthews, lowest=-1.0),
-    *(_metric(name, _of_positive(formula), ("binary",)) for name, formula in _BY_CLASS.items()),
+    *(
+        replace(_metric(name, _of_positive(formula)), tasks=("binary",), is_of_positive=True)
+        for name, formula in _BY_CLASS.items()
+    ),
     *(_metric(f"{name}_macro", _macro(formula)) for name, formula in _BY_CLASS.items()),
     *(_metric(f"{name}_weighted", _weighted(formula)) for name, formula in _BY_CLASS.items()),
 )

@@ -3,59 +3,34 @@
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.metrics import make_scorer, roc_auc_score
-from sklearn.utils.metaestimators import available_if
+from sklearn.metrics import get_scorer, make_scorer, roc_auc_score
 
-from nofluke.core.prediction import Prediction, constant_prediction
+from nofluke.core.prediction import Prediction
 from nofluke.core.sklearn_private import ScorerParts, scorer_parts, with_arguments
-from nofluke.core.target import Target
-from nofluke.errors import InputError
-from nofluke.metrics.metric import Metric, Needs
+from nofluke.core.target import Label, Target
+from nofluke.errors import InputError, unknown_name
+from nofluke.metrics.metric import Metric, Needs, Scoring
+from nofluke.metrics.recorded_model import RecordedModel
 from nofluke.thread_warnings import caught_warnings
 
 _PROBE = "scorer"
-_MOST_TRIAL_ROWS = 5_000
 
 
-class _RecordedModel(BaseEstimator):
-    """Stands in for the fitted model, so that a scorer reads kept predictions."""
-
-    def __init__(self, target: Target, fold: Prediction) -> None:
-        self.target = target
-        self.fold = fold
-        self.classes_ = target.classes
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.estimator_type = "regressor" if self.target.is_regression else "classifier"
-        return tags
-
-    def predict(self, _: object) -> NDArray[Any]:
-        predicted = self.fold.predicted
-        return predicted if self.target.is_regression else self.classes_[predicted]
-
-    @available_if(lambda self: self.fold.probabilities is not None)
-    def predict_proba(self, _: object) -> NDArray[Any]:
-        return np.array(self.fold.probabilities)
-
-    @available_if(lambda self: self.fold.decisions is not None)
-    def decision_function(self, _: object) -> NDArray[Any]:
-        decisions = np.array(self.fold.decisions)
-        return decisions[:, 1] if self.target.task == "binary" else decisions
+def from_name(name: str, target: Target) -> Metric:
+    """One of scikit-learn's named metrics. It takes the target's positive class, as ours do."""
+    return _from_scorer(get_scorer(name), replace(target, positive_given=True), name)
 
 
-def from_callable(function: Callable[..., float], target: Target, name: str = "") -> Metric:
+def from_callable(function: Callable[..., float], target: Target) -> Metric:
     """Accepts a scorer object, `function(y_true, y_pred)` or `function(estimator, X, y)`."""
-    if (parts := scorer_parts(function)) is not None:
-        return _from_scorer(function, parts, target, name)
+    if scorer_parts(function) is not None:
+        return _from_scorer(function, target)
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     if (method := _response_method(function)) is not None:
-        return from_callable(make_scorer(function, response_method=method), target, name)
+        return _from_scorer(make_scorer(function, response_method=method), target, name)
     return Metric(
         name,
         lambda _, fold: float(fold.probes[_PROBE].item()),
@@ -84,18 +59,21 @@ def _response_method(function: Callable[..., float]) -> str | tuple[str, ...] | 
     )
 
 
-def _from_scorer(scorer: Any, parts: ScorerParts, target: Target, name: str) -> Metric:
+def _from_scorer(scorer: Any, target: Target, name: str = "") -> Metric:
+    parts = scorer_parts(scorer)
+    assert parts is not None
     if not name:
         name = getattr(parts.function, "__name__", "score").strip("<>")
         name = name if parts.greater_is_better else f"neg_{name}"
-    positive = _positive_arguments(parts, target)
-    scorer = with_arguments(scorer, positive)
+    own, parameter = _own_positive(parts, target), _parameter(parts)
+    if told := own is None and target.positive is not None and parameter is not None:
+        scorer = with_arguments(scorer, {"pos_label": target.positive_label})
 
     def score(target: Target, fold: Prediction) -> float:
         try:
             with caught_warnings():
                 return float(
-                    scorer(_RecordedModel(target, fold), fold.rows, target.labels[fold.rows])
+                    scorer(RecordedModel(target, fold), fold.rows, target.labels[fold.rows])
                 )
         except Exception as error:
             raise InputError(
@@ -103,48 +81,47 @@ def _from_scorer(scorer: Any, parts: ScorerParts, target: Target, name: str) -> 
                 "Choose another metric."
             ) from error
 
-    metric = Metric(
+    return Metric(
         name,
         score,
         needs=_needs(parts.response_methods),
         tasks=(target.task,),
         negated=not parts.greater_is_better,
         chance_level=0.5 if parts.function is roc_auc_score else None,
-        takes_positive=bool(positive),
+        is_of_positive=told and getattr(parameter, "default", None) is not None,
+        own_positive=own,
+        takes_positive=told,
     )
-    _refuse_a_loss(metric, target)
-    return metric
 
 
-def _positive_arguments(scorer: ScorerParts, target: Target) -> dict[str, object]:
+def with_scorers_positive(target: Target, scoring: Scoring) -> Target:
+    """The target, with the positive class that a user's scorer has in scikit-learn."""
+    own = from_callable(scoring, target).own_positive if callable(scoring) else None
+    return target if own is None else replace(target, positive=target.classes.tolist().index(own))
+
+
+def _parameter(scorer: ScorerParts) -> inspect.Parameter | None:
+    return inspect.signature(scorer.function).parameters.get("pos_label")
+
+
+def _own_positive(scorer: ScorerParts, target: Target) -> Label | None:
+    """The class that the scorer names, or else its function's default, which pos_label replaces."""
     if target.positive is None:
-        return {}
-    function, label = scorer.function, target.positive_label
-    if (own := scorer.arguments.get("pos_label")) is not None and own != label:
+        return None
+    classes, given = target.classes.tolist(), target.positive_label
+    named = (getattr(scorer.function, "keywords", {}) | dict(scorer.arguments)).get("pos_label")
+    if named is None:
+        default = getattr(_parameter(scorer), "default", None)
+        usable = default in classes and not target.positive_given
+        return target.label(classes.index(default)) if usable else None
+    if named not in classes:
+        raise unknown_name("class", named, classes)
+    if target.positive_given and named != given:
         raise InputError(
-            f"The scorer's pos_label is {own!r}, but the positive class is {label!r}. "
-            f"Pass pos_label={own!r} here too."
+            f"The scorer's pos_label is {named!r}, but the positive class is {given!r}. "
+            f"Pass pos_label={named!r} here too."
         )
-    return {"pos_label": label} if "pos_label" in inspect.signature(function).parameters else {}
-
-
-def _refuse_a_loss(metric: Metric, target: Target) -> None:
-    """A loss taken for a score would crown the worst model."""
-    rows = np.arange(0, len(target.values), 1 + len(target.values) // _MOST_TRIAL_ROWS)
-    truth, sure = target.values[rows], None
-    if not target.is_regression:
-        sure = (truth[:, None] == np.arange(len(target.classes))).astype(float)
-    right = Prediction(rows, truth, sure, None if sure is None else 2 * sure - 1)
-    try:
-        wrong = constant_prediction(target, rows, rows)
-        is_loss = metric.score(target, right) < metric.score(target, wrong)
-    except InputError:
-        return
-    if is_loss:
-        raise InputError(
-            f"{metric.name} is a loss: perfect predictions get a lower value than constant ones, "
-            "but higher counts as better. Pass make_scorer(..., greater_is_better=False)."
-        )
+    return target.label(classes.index(named))
 
 
 def _needs(methods: tuple[str, ...]) -> Needs:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nofluke.core.prediction import Prediction
-from nofluke.core.target import Target, Task
+from nofluke.core.target import Label, Target, Task
 from nofluke.errors import InputError
 from nofluke.stats.arrays import Floats, Interval
 
@@ -45,6 +45,10 @@ class Metric:
         The score of any constant prediction, where that is the same on every sample.
     probes
         Functions that must run on the fitted model for `score` to work.
+    is_of_positive
+        Whether it is a figure of the target's positive class, as precision is.
+    own_positive
+        The positive class of a user's scorer that has its own.
     takes_positive
         False for a user's function that cannot be told which class is the positive one.
     reason
@@ -62,12 +66,18 @@ class Metric:
     unit_power: int = 1
     chance_level: float | None = None
     probes: Mapping[str, Probe] = field(default_factory=dict)
+    is_of_positive: bool = False
+    own_positive: Label | None = None
     takes_positive: bool = True
     reason: str = ""
 
     @property
     def description(self) -> str:
         return f"{self.name}, because {self.reason}" if self.reason else self.name
+
+    def positive_class(self, target: Target) -> Label | None:
+        """None if there is none, or if a user's function does not tell."""
+        return target.positive_label if self.takes_positive else self.own_positive
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Metric"], tuple[bytes]]:
         """Its functions are closures, and results that hold it should still pickle."""

@@ -1,6 +1,7 @@
 """Metrics of how rows are ordered. With many classes, each is scored against the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -76,5 +77,5 @@ def _metric(
 METRICS = (
     _metric("roc_auc", _auc, 0.5),
     _metric("roc_auc_ovr", _auc, 0.5),
-    _metric("average_precision", _average_precision),
+    replace(_metric("average_precision", _average_precision), is_of_positive=True),
 )

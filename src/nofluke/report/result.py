@@ -47,7 +47,7 @@ class Result:
 
     def _with_warnings(self, notes: Sequence[str]) -> Self:
         """A copy that also carries what was noticed before the analysis, such as when reading."""
-        return dataclasses.replace(self, warnings=(*notes, *self.warnings))
+        return dataclasses.replace(self, warnings=tuple(dict.fromkeys((*notes, *self.warnings))))
 
     def to_dict(self) -> dict[str, Json]:
         """Strict JSON data: None for an undefined number, "inf" for an infinite one."""

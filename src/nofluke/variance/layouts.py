@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nofluke.core.alignment import misaligned
+from nofluke.core.notice import sentences
 from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
 from nofluke.report.cells import count
 from nofluke.stats.friedman import iman_davenport, rank_rows
@@ -73,8 +75,12 @@ class _Columns:
             raise InputError(f"Column {name!r} holds infinity. Drop those rows or make them NaN.")
         return column, None
 
-    def notes(self) -> tuple[str, ...]:
-        return () if self._table is None else self._table.notes_for(self._used)
+    def notes(self, *, by_row: bool) -> tuple[str, ...]:
+        """`by_row` says that the columns are paired, so that their pandas indexes matter."""
+        if self._table is not None:
+            return self._table.notes_for(self._used)
+        used = {name: self._held[name] for name in self._used}
+        return sentences(misaligned(used)) if by_row else ()
 
     def unused_ids(self) -> list[str]:
         """The columns not yet used whose names suggest a subject."""
@@ -155,7 +161,7 @@ def _long(source: _Columns, response: str, factors: list[str], subject: str | No
     labels = [source.labels(name) for name in grouping]
     _require_one_length([numbers, *labels])
     kept = np.logical_and.reduce([column.is_not_null().to_numpy() for column in (numbers, *labels)])
-    notes = list(source.notes())
+    notes = list(source.notes(by_row=True))
     if not kept.all():
         gaps = listing(column.name for column in (numbers, *labels) if column.null_count())
         notes.append(f"Left out {count(int((~kept).sum()), 'row')} with no value for {gaps}.")
@@ -205,7 +211,7 @@ def _wide(
     group_of = pl.Series(title, np.repeat(names, list(map(len, groups))), dtype=pl.Enum(names))
     labels = [group_of, *(pl.concat([column] * len(names)) for column in labels)]
     kept = np.logical_and.reduce([column.is_not_null().to_numpy() for column in (numbers, *labels)])
-    notes = list(source.notes())
+    notes = list(source.notes(by_row=bool(grouping)))
     if empty := [group.name for group in groups if not group.count()]:
         notes.append(f"Left out {listing(empty)}, with no values.")
     if ids and not chosen:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from nofluke.core.alignment import misaligned
 from nofluke.core.columns import as_column, missing, require_length
 from nofluke.core.containers import count_rows, stack_rows
+from nofluke.core.notice import sentences
 from nofluke.core.rows import read_rows
 from nofluke.core.target import describe_target
 from nofluke.errors import InputError
@@ -51,6 +53,8 @@ def on_test_set(experiment: Experiment, X_test: object, y_test: object) -> Exper
         ),
         groups=None if groups is None else np.r_[groups, np.full(len(labels), len(groups))],
     )
+    notices = tuple(misaligned({"X_test": X_test, "y_test": y_test}))
+    rows = replace(rows, target_form=training.target_form, notices=notices)
     train, test = np.split(np.arange(len(rows)), [len(training)])
     plan = Plan.of([(train, test)], "resampled", "the test set", experiment.plan.random_state)
     return replace(experiment, X=rows.select(X), rows=rows, plan=plan)
@@ -63,6 +67,7 @@ def score_once(experiment: Experiment) -> FinalScores:
         for name, predictions in run.predictions.items()
     }
     warnings = [f"{name} failed on the test set: {error}" for name, error in run.failures.items()]
+    warnings += sentences(rows.notices)
     if left_out := rows.given - len(rows):
         warnings.append(f"Left out {left_out:,} rows of the test set: they have no target.")
     return FinalScores(scores, len(run.plan.splits[0].test), run.counts, tuple(warnings))

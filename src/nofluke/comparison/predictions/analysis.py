@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -16,11 +17,14 @@ from nofluke.core.given_predictions import GivenPredictions, read_predictions
 from nofluke.core.notice import sentences
 from nofluke.core.prediction import baseline_name
 from nofluke.core.score_column import REVERSED
+from nofluke.core.target import about_the_positive_class
 from nofluke.errors import InputError, listing, require_choice, require_count
 from nofluke.inference.fixed_test_set import FixedTestSet
 from nofluke.inference.registry import MCNEMAR, PREDICTION_TESTS, choose_prediction_test
+from nofluke.inference.scores import best_first
 from nofluke.inference.verdicts import Rules, judge
 from nofluke.metrics.catalogue import choose_metric, scores_classes
+from nofluke.metrics.custom import with_scorers_positive
 from nofluke.metrics.metric import Metric, Scoring
 from nofluke.splitting.plan import generator
 from nofluke.stats.paired_counts import cochran_q
@@ -102,7 +106,8 @@ def compare_predictions(
         groups=groups,
         fewest=_FEWEST_ROWS,
     )
-    rows, target = given.rows, given.rows.target
+    target = with_scorers_positive(given.rows.target, scoring)
+    given = replace(given, rows=(rows := replace(given.rows, target=target)))
     metric = choose_metric(scoring, target, ranks=len(given.scores) == len(given.predictions))
     test_set = FixedTestSet(rows, metric)
     chosen = choose_prediction_test(test_set, test)
@@ -117,7 +122,7 @@ def compare_predictions(
         scores = test_set.bootstrap(given.predictions, n_resamples, rng)
         title += f", {n_resamples:,} resamples, seed {random_state}"
 
-    names = sorted(scores, key=lambda name: (-scores[name].mean, name))
+    names = best_first({name: scores[name].mean for name in sorted(scores)})
     models = tuple(
         ModelScore(name, scores[name].mean, chosen.interval(scores[name], test_set, alpha))
         for name in names
@@ -214,6 +219,7 @@ def _cautions(
     given: GivenPredictions, test_set: FixedTestSet, models: Sequence[ModelScore], *, exact: bool
 ) -> Iterator[str]:
     metric, target = test_set.metric, given.rows.target
+    yield from sentences(about_the_positive_class(target)) if metric.is_of_positive else ()
     if test_set.effective_units < _FEW_UNITS and not exact:
         noun = "equally large groups" if test_set.is_clustered else "rows"
         if target.task == "binary" and not metric.row_wise:

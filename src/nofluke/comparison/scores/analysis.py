@@ -19,7 +19,7 @@ from nofluke.comparison.scores.search import read_search
 from nofluke.core import hints
 from nofluke.core.estimate import ModelScore
 from nofluke.errors import InputError
-from nofluke.inference.scores import Scores
+from nofluke.inference.scores import Scores, best_first
 from nofluke.inference.verdicts import Pair, Rules, judge
 
 _MOST_WITH_EVERY_PAIR = 20
@@ -102,8 +102,8 @@ def compare_scores(
     better = direction(table, lower_is_better, higher_is_better, scoring)
     origin = of_seeds(table, test) if from_seeds else of_folds(table, test, folds, test_size)
     by_model = dict(zip(origin.table.models, map(Scores.given, origin.table.values.T), strict=True))
-    sign = 1 if lower_is_better else -1
-    names = sorted(by_model, key=lambda name: (sign * float(f"{by_model[name].mean:.13g}"), name))
+    sign = -1 if lower_is_better else 1
+    names = best_first({name: sign * by_model[name].mean for name in sorted(by_model)})
     estimates = tuple(
         ModelScore(name, by_model[name].mean, origin.splits.interval(by_model[name], alpha))
         for name in names

@@ -5,7 +5,9 @@ import itertools
 import polars as pl
 from scipy import sparse
 
+from nofluke.core.alignment import misaligned
 from nofluke.core.columns import require_length
+from nofluke.core.notice import sentences
 from nofluke.diagnosis.advice import view
 from nofluke.diagnosis.advice.findings import Findings
 from nofluke.diagnosis.advice.result import Diagnosis
@@ -124,6 +126,7 @@ def diagnose(
     held_out = HeldOut.of_run(fits.whole, name)
     rows, threshold, slices = held_out.rows, None, None
     notes = [*evaluation.warnings([lead] if lead else []), *curves.curve(name).warnings]
+    notes += sentences((*rows.notices, *misaligned({"X": X, "table": table})))
     if rows.target.task == "binary" and held_out.scores is not None:
         threshold = choose_threshold(
             rows,
@@ -179,7 +182,7 @@ def diagnose(
         alpha=alpha,
         method=evaluation.method,
         fits=fits.whole.counts,
-        warnings=tuple(notes),
+        warnings=tuple(dict.fromkeys(notes)),
         _curves=curves,
         _view=view.blocks,
     )._warn()

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from nofluke.core.notice import sentences
+from nofluke.core.target import about_the_positive_class
 from nofluke.diagnosis.assessment import measures, view
 from nofluke.diagnosis.assessment.result import Assessment
 from nofluke.diagnosis.held_out import HeldOut, read_held_out
@@ -71,6 +72,7 @@ def assess_predictions(held_out: HeldOut, alpha: float, seed: int) -> Assessment
     if not target.is_regression:
         names = ["accuracy", "balanced_accuracy"]
         names += [] if held_out.scores is None else ["roc_auc", "average_precision"]
+    positive = about_the_positive_class(target) if "average_precision" in names else ()
     result = Assessment(
         answer="",
         task=target.task,
@@ -81,7 +83,7 @@ def assess_predictions(held_out: HeldOut, alpha: float, seed: int) -> Assessment
         verdict=verdict,
         calibration=measures.calibration(held_out, alpha),
         alpha=alpha,
-        warnings=sentences(held_out.rows.notices),
+        warnings=sentences((*held_out.rows.notices, *positive)),
         _held_out=held_out,
         _view=view.blocks,
     )

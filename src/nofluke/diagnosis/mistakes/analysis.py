@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from nofluke.core.alignment import misaligned
 from nofluke.core.columns import require_length
 from nofluke.core.notice import sentences
 from nofluke.diagnosis.held_out import HeldOut, read_held_out
@@ -63,7 +64,8 @@ def find_mistakes(
     held_out = read_held_out(y, predicted, scores, task, pos_label, groups, time)
     frame = as_frame(X)
     require_length("y", held_out.rows.given, "X", frame.height)
-    return rank_mistakes(held_out.rows.select(frame), held_out, random_state)._warn()
+    found = rank_mistakes(held_out.rows.select(frame), held_out, random_state)
+    return found._with_warnings(sentences(misaligned({"X": X, "y": y})))._warn()
 
 
 def rank_mistakes(

@@ -5,8 +5,10 @@ import math
 import numpy as np
 import polars as pl
 
+from nofluke.core.alignment import misaligned
 from nofluke.core.columns import as_column, finite_numbers, require_length
 from nofluke.core.dependence import Dependence
+from nofluke.core.notice import sentences
 from nofluke.diagnosis.slices import view
 from nofluke.diagnosis.slices.conditions import facets_of
 from nofluke.diagnosis.slices.result import Slice, Slices
@@ -72,7 +74,9 @@ def find_slices(
     values = merge_ties(finite_numbers(as_column(losses, "losses"), "losses"))
     require_length("losses", len(values), "X", frame.height)
     dependence = Dependence.of(frame.height, groups, time)
-    return search_slices(frame, values, dependence, alpha, min_rows, max_slices)._warn()
+    notices = misaligned({"X": X, "losses": losses, "groups": groups, "time": time})
+    found = search_slices(frame, values, dependence, alpha, min_rows, max_slices)
+    return found._with_warnings(sentences(notices))._warn()
 
 
 def search_slices(

@@ -8,8 +8,9 @@ import numpy as np
 
 from nofluke.core.dependence import Dependence
 from nofluke.core.estimate import Estimate
+from nofluke.core.notice import sentences
 from nofluke.core.rows import Rows
-from nofluke.core.target import Target
+from nofluke.core.target import Target, about_the_positive_class
 from nofluke.diagnosis import confusion
 from nofluke.diagnosis.confusion import Confusion, Counts, Rate
 from nofluke.diagnosis.thresholds import view
@@ -76,6 +77,7 @@ def choose_threshold(
         alpha=alpha,
         warnings=(
             *doubts,
+            *sentences(about_the_positive_class(target)),
             *_cautions(target, threshold, score, bool(doubts)),
         ),
         _goal=goal,

@@ -110,7 +110,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         with passing_groups(estimator, groups) as arguments:
             estimator.fit(X, y, **arguments)
         if self.threshold is None:
-            choice = self._tune(X, y, groups, time, target.positive_label)._warn()
+            choice = self._tune(X, y, groups, time, self.pos_label)._warn()
         self.threshold_ = self._fixed() if choice is None else choice.threshold
         self.estimator_, self.choice_, self.positive_ = estimator, choice, target.positive_label
         return self

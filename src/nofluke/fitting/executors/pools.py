@@ -14,7 +14,7 @@ from typing import Any
 from joblib.externals import loky
 
 from nofluke.fitting.executors import worker
-from nofluke.fitting.store.versions import Imports
+from nofluke.fitting.versions import Imports
 
 _IDLE_SECONDS = 300
 # Above that of multiprocessing's queues, which must still work.

@@ -13,7 +13,7 @@ from nofluke.fitting.inner_groups import takes_groups
 from nofluke.fitting.store.fingerprint import fingerprint, fingerprints, user_modules
 from nofluke.fitting.store.folder import Store
 from nofluke.fitting.store.freshness import Freshness
-from nofluke.fitting.store.versions import core_versions
+from nofluke.fitting.versions import core_versions
 from nofluke.metrics.metric import Probe
 from nofluke.splitting.plan import Split
 
@@ -115,7 +115,8 @@ def _model_keys(work: Work) -> dict[str, list[str]]:
     The others are those of fits that hold more than this run needs: predictions on the training
     rows, or another model's probes. A model with no key is not stored, since it could be stale.
     """
-    target = (work.target.labels, work.target.is_regression)
+    labels = work.target.labels
+    target = (labels[:, None] if work.target_form.is_column else labels, work.target.is_regression)
     setting = (_PROCEDURE, core_versions(), work.sklearn_config["transform_output"])
     fullest: Mapping[str, Probe] = max(work.probes.values(), key=len)
     probe_sets = {tuple(probes): probes for probes in work.probes.values()}

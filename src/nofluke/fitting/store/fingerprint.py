@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse, special
 
 from nofluke.core.containers import columns_of, pandas_index
-from nofluke.fitting.store.versions import is_library, library_version
+from nofluke.fitting.versions import is_library, library_version
 
 _PLAIN = {type(None), bool, int, float, complex, bytes, type(...), range, slice}
 # Code that uses these names may depend on what watching a fit does not show: the environment, the

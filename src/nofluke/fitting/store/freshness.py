@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-from nofluke.fitting.store.opened_files import ABSENT, UNKNOWN, Digests, Files
+from nofluke.fitting.opened_files import ABSENT, UNKNOWN, Digests, Files
 
 
 class Freshness:

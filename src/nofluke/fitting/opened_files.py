@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from nofluke.fitting.store.versions import is_installed
+from nofluke.fitting.versions import is_installed
 
 # For each path, a digest of the file's bytes or the folder's names, or one of the two words below.
 Files = Mapping[str, str]
