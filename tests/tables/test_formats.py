@@ -93,15 +93,6 @@ def test_sheets(read):
         read(data, sheet="secnd")
 
 
-def test_a_value_in_a_far_corner_is_refused_at_once(read):
-    book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "a", 1
-    content = io.BytesIO()
-    book.save(content)
-    with pytest.raises(InputError, match="--max-megabytes"):
-        read(content.getvalue())
-
-
 def test_parquet_keeps_its_types(read):
     frame = pl.DataFrame(
         {
@@ -184,7 +175,7 @@ def test_limits(read, data, option, low):
 
 @pytest.mark.parametrize(
     "options",
-    [{"separator": ",,"}, {"decimal": "x"}, {"max_columns": 0}, {"header_row": 0}, {"sheet": "a"}],
+    [{"separator": ",,"}, {"decimal": "x"}, {"max_columns": 0}, {"header_row": -1}, {"sheet": "a"}],
 )
 def test_bad_options_name_their_flag(read, options):
     with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):

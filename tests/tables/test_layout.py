@@ -104,7 +104,9 @@ def test_the_end_of_file_mark_of_dos_is_no_row(read):
 
 
 def test_a_missing_header_is_noticed(read):
-    assert "header missing" in read(BODY).notes[0]
+    with pytest.raises(InputError, match="header seems to be missing"):
+        read(BODY)
+    assert len(read(BODY, header_row=0)) == len(BODY.splitlines())
 
 
 @pytest.mark.parametrize("separator", [",", "，"])

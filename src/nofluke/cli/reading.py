@@ -37,7 +37,7 @@ class Reading:
     sheet
         Sheet of a workbook, by name or by position from 1.
     header_row
-        Line that holds the column names. Found if not given.
+        Line that holds the column names; 0 if there are none. Found if not given.
     max_megabytes
         Largest file to read, unpacked.
     max_columns

@@ -45,7 +45,7 @@ class ScoresLayout:
         """The library's arguments, and the notes on reading the table."""
         import polars as pl
 
-        from nofluke.core import hints
+        from nofluke import hints
 
         model, score = (
             name and table.find(name) for name in (self.model_column, self.score_column)

@@ -18,6 +18,7 @@ from nofluke.core.target import Target, describe_target
 from nofluke.errors import InputError, listing
 from nofluke.stats.arrays import Floats, Ints
 from nofluke.tables.frames import as_series
+from nofluke.tables.missing_codes import missing_code_warnings
 
 _MOST_PLAIN_CLASSES = 10
 # Probabilities that were rounded for a file add up to 1 only this closely.
@@ -72,6 +73,9 @@ def read_predictions(
     target, everything = rows.target, np.arange(len(rows))
     if target.is_regression:
         amounts = {name: Prediction(everything, _amounts(a, name)) for name, a in arrays.items()}
+        for name, prediction in amounts.items():
+            codes = missing_code_warnings(prediction.predicted, repr(name))
+            notices += [Notice("missing_code", sentence) for sentence in codes]
         return GivenPredictions(replace(rows, notices=(*rows.notices, *notices)), amounts, {})
 
     scores = {

@@ -1,6 +1,6 @@
 """All that is known of the rows except X, read from a user's y, groups and time."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from nofluke.core.stray_labels import lookalike_labels
 from nofluke.core.target import Target, TargetForm, describe_target
 from nofluke.errors import InputError
 from nofluke.stats.arrays import Bools, Ints
+from nofluke.tables.missing_codes import missing_code_warnings
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,7 @@ def read_rows(
         kept,
         count,
         TargetForm.of(y),
-        (*misaligned({"X": X, **given}), *left_out, *lookalike_labels(target)),
+        (*misaligned({"X": X, **given}), *left_out, *_about_the_target(target)),
     )
 
 
@@ -115,3 +116,10 @@ def _complete_rows(absent: Mapping[str, Bools], fewest: int) -> tuple[Ints, list
         )
     sentence = f"Left out {incomplete.sum():,} of {len(incomplete):,} rows: {lacks}."
     return kept, [Notice("rows_left_out", sentence)] if lacks else []
+
+
+def _about_the_target(target: Target) -> Iterator[Notice]:
+    yield from lookalike_labels(target)
+    if target.labels.dtype.kind in "iuf":
+        for sentence in missing_code_warnings(target.labels.astype(float), "the target"):
+            yield Notice("missing_code", sentence)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nofluke.core import hints
+from nofluke import hints
 from nofluke.core.containers import take_rows
 from nofluke.core.prediction import Prediction, constant_prediction
 from nofluke.core.target import Target

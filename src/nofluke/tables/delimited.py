@@ -18,7 +18,8 @@ import polars as pl
 
 from nofluke.errors import InputError
 from nofluke.report.cells import count
-from nofluke.tables.layout import HEAD_ROWS, drop_footers, find_header
+from nofluke.tables.footers import drop_footers
+from nofluke.tables.layout import HEAD_ROWS, find_header
 from nofluke.tables.options import Limits
 from nofluke.tables.raw import PADDING, RawTable, build_raw_table
 
@@ -148,13 +149,14 @@ def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) 
     filled = (r for r in _rows(text, dialect, limits) if r.cells and r.line >= (header_row or 0))
     head = _head(filled, limits)
     header = find_header([r.cells for r in head], [r.line for r in head], "line", header_row)
-    names, notes = head[header.names].cells, list(header.notes)
+    names, notes = list(header.names), list(header.notes)
     separator = dialect.separator
     first_rows = [row.cells for row in head[header.data :] if row.cells]
-    if separator != "," and _has_row_names(names, first_rows):
-        names = ["", *names]
     start = head[header.data].line if header.data < len(head) else text.count("\n") + 1
     body = text[sum(map(len, islice(_lines(text), start - 1))) :]
+    # Unquoted, the extra cell may come from a decimal comma.
+    if (separator != "," or body.startswith('"')) and _has_row_names(names, first_rows):
+        names = ["", *names]
 
     widths = _row_widths(body, separator) if _is_standard(body, dialect) else None
     if widths is not None and (widths <= len(names)).all():
@@ -237,7 +239,8 @@ def _as_standard_csv(rows: Iterable[_CsvRow], width: int) -> str:
         if "".join(cells[width:]).strip(PADDING):
             raise InputError(
                 f"Line {line} has {len(cells)} cells, but the header has {width}. Put quotes "
-                "around a value that holds the separator, or give --separator or --header-row."
+                "around a value that holds the separator, add a name for a column of row names, "
+                "or give --separator or --header-row."
             )
         writer.writerow(cells[:width])
     return text.getvalue()

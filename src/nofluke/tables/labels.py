@@ -33,10 +33,31 @@ def read_as_written(cells: TextColumn) -> TypedColumn:
     return TypedColumn(cells.text.str.normalize("NFC"))
 
 
+def read_stored_text(cells: TextColumn) -> TypedColumn:
+    """Text that its file says is text. Measurements must not become categories unnoticed."""
+    numbers = cells.text.cast(pl.Float64, strict=False)
+    if numbers.count() < cells.text.count() or not (numbers % 1 > 0).any():
+        return TypedColumn(cells.text)
+    note = "Kept {} as text, as the file stores it. To read it as numbers, give --decimal point."
+    return TypedColumn(cells.text, (note,))
+
+
+def looks_merged(column: pl.Series) -> bool:
+    """Whether each label stands once above a run of gaps, as merged cells do once they are lost."""
+    filled = column.is_not_null()
+    alone = not (filled & filled.shift(-1, fill_value=True)).any()
+    return column.count() > 1 and filled[0] and alone
+
+
 def read_labels(cells: TextColumn) -> TypedColumn:
     """Text in which labels that differ only in case, spaces or a final stop have one spelling."""
     text = read_as_written(cells).values.str.replace_all("\xa0", " ", literal=True)
     notes = _notes_on_lookalikes(replace(cells, text=text))
+    if looks_merged(text):
+        notes.append(
+            "Each label in {} is followed by empty cells, as if they had been merged. They were "
+            "read as missing; if that is wrong, write the label in every row."
+        )
     if kind_of(text) == "text":
         return TypedColumn(text, tuple(notes))
     counts = text.drop_nulls().alias("label").value_counts(name="rows")

@@ -1,36 +1,32 @@
-"""Find the table among the titles, units, totals and footnotes that people put around it."""
+"""Find the header among the titles, units and descriptions that people put around it."""
 
+import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-
-import polars as pl
+from dataclasses import dataclass
+from itertools import pairwise
 
 from nofluke.errors import InputError
 from nofluke.report.cells import count
-from nofluke.tables.marks import MISSING_NUMBER
-from nofluke.tables.raw import PADDING, RawTable, shortened
+from nofluke.tables.marks import MISSING_NUMBER, UNSAVED
+from nofluke.tables.raw import PADDING, shortened
 
 HEAD_ROWS = 200
 _MOST_DETAILS = 10
-_MOST_FOOTERS = 10
+_MOST_DESCRIPTIONS = 3
 _VALUE = re.compile(r"[-+−(]?\s?[$€£¥￥]?\s{0,9}[-+−]?[.,]?\d[-\d.,:/'\seET+Z]*[%€$)]?")
-_TOTAL = re.compile(
-    r"(?i)((grand )?totals?|totale|sum|summe|gesamt|合\s*[计計]|[总總]\s*[计計和]|総計)\s*[:：]?"
-)
-_MEAN = re.compile(r"(?i)(mean|average|avg\.?|mittelwert|平均值?|均值)\s*[:：]?")
-_FOOTNOTE = re.compile(r"(?i)```|\(\d+ rows?|(sources?|notes?|[备備]?[注註]|.{0,2}[来來]源)[:：]")
+_PLAIN = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 Row = Sequence[str]
 
 
 @dataclass(frozen=True)
 class Header:
-    """Positions, among the first rows, of the column names and of the first row of data."""
+    """The column names, and the position among the first rows of the first row of data."""
 
-    names: int
+    names: Row
     data: int
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
 def find_header(
@@ -39,13 +35,17 @@ def find_header(
     """Where the names are among the rows `head`, which start on `lines` of the file."""
     rows = [[cell.strip(PADDING) for cell in row] for row in head]
     filled = [i for i, row in enumerate(rows) if any(row)]
-    if header_row is not None:
+    if header_row:
         chosen = [i for i in filled if lines[i] == header_row]
         if not chosen:
             raise InputError(f"There are no names on {unit} {header_row}. Check --header-row.")
-        return Header(chosen[0], chosen[0] + 1, ())
+        return Header(head[chosen[0]], chosen[0] + 1)
     if not filled:
         raise InputError("The file is empty. Check that the export finished.")
+    if header_row == 0:
+        columns = range(max(map(len, rows)))
+        used = [any(_cell(row, c) for row in rows) for c in columns]
+        return Header([f"column {c + 1}" if used[c] else "" for c in columns], filled[0])
     body = _Body([rows[i] for i in filled[len(filled) // 2 :]])
     at = _names_row(rows, filled, body)
     notes, data = [], at + 1
@@ -54,21 +54,40 @@ def find_header(
             f"Took the column names from {unit} {lines[at]} and skipped "
             f"{count(len(above), unit)} of text above. If that is wrong, give --header-row."
         )
-    if data < filled[-1] and body.is_units(rows[data]):
-        units = shortened(" ".join(filter(None, rows[data])))
-        notes.append(f"Skipped {unit} {lines[data]}, which holds units, not values: {units}.")
+    while data < min(filled[-1], at + 1 + _MOST_DESCRIPTIONS):
+        if not body.describes_columns(rows[data], below=rows[data + 1 :]):
+            break
+        notes.append(
+            f"Skipped {unit} {lines[data]}, which holds units or descriptions, not values: "
+            f"{shortened(' '.join(filter(None, rows[data])))}."
+        )
         data += 1
-    if len(filled) > 1 and body.is_record(rows[at]):
-        notes.append(f"The names on {unit} {lines[at]} look like values. Is the header missing?")
-    return Header(at, data, tuple(notes))
+    below = [rows[i] for i in filled if i >= data and rows[i] != rows[at]]
+    if below and body.is_one_of(rows[at], below):
+        raise InputError(
+            f"The header seems to be missing: {unit} {lines[at]} looks like the rows below it. If "
+            "it is data, give --header-row 0, and the columns are called 'column 1', 'column 2' "
+            f"and so on. If it holds the names, give --header-row {lines[at]}."
+        )
+    if below and (body.is_record(rows[at]) or body.has_likely_numbers(rows[at], below)):
+        notes.append(
+            f"The names on {unit} {lines[at]} look like values. Is the header missing? "
+            "If so, give --header-row 0."
+        )
+    return Header(head[at], data, tuple(notes))
 
 
 def _cell(row: Row, column: int) -> str:
     return row[column] if column < len(row) else ""
 
 
-def _is_word(cell: str) -> bool:
-    return bool(cell) and cell.lower() not in MISSING_NUMBER and not _VALUE.fullmatch(cell)
+def is_word(cell: str) -> bool:
+    """Whether the cell is neither a number or date nor a gap."""
+    return cell.lower() not in ("", UNSAVED, *MISSING_NUMBER) and not _VALUE.fullmatch(cell)
+
+
+def _is_prose(cell: str) -> bool:
+    return len(cell.split()) > 2 or bool(re.search("[.!…。！，]", cell) and len(cell.split()) > 1)
 
 
 class _Body:
@@ -83,7 +102,7 @@ class _Body:
             c
             for c in self.used
             if sum(bool(_VALUE.fullmatch(cell)) for cell in self.seen[c])
-            > 4 * sum(map(_is_word, self.seen[c]))
+            > 4 * sum(map(is_word, self.seen[c]))
         ]
 
     def spans(self, row: Row) -> bool:
@@ -105,7 +124,7 @@ class _Body:
         return named >= len(self.used) / 2 and self.is_data(above)
 
     def words_for_numbers(self, row: Row) -> int:
-        return sum(_is_word(_cell(row, c)) for c in self.numeric)
+        return sum(is_word(_cell(row, c)) for c in self.numeric)
 
     def repeats_a_label(self, row: Row) -> bool:
         cells = (_cell(row, c) in self.seen[c] for c in self.used if c not in self.numeric)
@@ -122,13 +141,56 @@ class _Body:
         fractions = len(self.numeric) == len(self.used) and any("." in cell for cell in row)
         return fractions or self.repeats_a_label(row)
 
-    def is_units(self, row: Row) -> bool:
+    def has_likely_numbers(self, row: Row, below: Sequence[Row]) -> bool:
+        """Whether each number lies among those of its column, and they make no series of names."""
+        numbers = []
+        for c in self.numeric:
+            cells = [_cell(each, c).replace(",", ".") for each in (row, *below)]
+            first, *rest = (float(cell) if _PLAIN.fullmatch(cell) else math.nan for cell in cells)
+            rest = [number for number in rest if not math.isnan(number)]
+            if not rest or not 2 * min(rest) - max(rest) <= first <= 2 * max(rest) - min(rest):
+                return False
+            numbers.append(first)
+        steps = {round(b - a, 9) for a, b in pairwise(numbers)}
+        is_series = steps == {1} or (len(numbers) > 2 and len(steps) == 1 and min(steps) > 0)
+        return bool(numbers) and not is_series
+
+    def is_one_of(self, row: Row, below: Sequence[Row]) -> bool:
+        """Whether the row is data beyond reasonable doubt."""
+
+        def decimals(each: Row) -> int:
+            return max(len(re.sub("^[^.,]*.?", "", _cell(each, c))) for c in self.numeric)
+
+        if self.words_for_numbers(row) or len(self.used) < 2:
+            return False
+        worded = [c for c in self.used if c not in self.numeric]
+        labels = [c for c in worded if sum(_cell(b, c) == _cell(row, c) != "" for b in below) > 1]
+        # A name is a word or two. One that is also a label, such as 'spam', proves little.
+        prose = [c for c in worded if _is_prose(_cell(row, c))]
+        if not self.numeric:
+            return bool(labels) and {*labels, *prose} == {*worded}
+        if labels or (prose == worded != [] and self.has_likely_numbers(row, below)):
+            return True
+        as_precise = decimals(row) == max(map(decimals, below)) > 0
+        return as_precise and self.has_likely_numbers(row, below)
+
+    def describes_columns(self, row: Row, *, below: Sequence[Row]) -> bool:
+        """Units, or a survey's questions and import codes: words that fit none of the columns."""
         cells = [cell for cell in row if cell]
-        bracketed = all(cell[0] in "([（" or cell == "-" for cell in cells)
+        if not cells or any(map(_VALUE.fullmatch, cells)) or self.repeats_a_label(row):
+            return False
+        in_brackets = all(cell[0] in "([{（" or cell == "-" for cell in cells)
         words = self.words_for_numbers(row)
-        values = any(_VALUE.fullmatch(cell) for cell in cells)
-        enough = words >= (1 if bracketed else 2) or set(cells) == {"-"}
-        return enough and not values and not self.repeats_a_label(row)
+        if words >= (1 if in_brackets else 2) or set(cells) == {"-"}:
+            return True
+        strangers = sum(
+            len(set(self.seen[c])) <= len(self.seen[c]) / 2
+            and is_word(_cell(row, c))
+            and all(_cell(other, c) != row[c] for other in below)
+            for c in self.used
+            if c not in self.numeric
+        )
+        return bool(self.numeric) and words + strangers >= 2
 
 
 def _names_row(rows: list[list[str]], filled: list[int], body: _Body) -> int:
@@ -155,51 +217,3 @@ def _is_preamble(row: Row) -> bool:
     """Names of groups of columns, which repeat, or a detail such as 'Source:, a survey'."""
     cells = [cell for cell in row if cell]
     return len(set(cells)) < len(cells) or cells[0].endswith((":", "：")) or cells[0][:2] == "# "
-
-
-def drop_footers(raw: RawTable) -> RawTable:
-    """Leave out totals and footnotes below the data, and say so."""
-    height, notes = raw.cells.height, list(raw.notes)
-    for row in range(height - 1, max(height - 1 - _MOST_FOOTERS, 0), -1):
-        if row >= height:
-            continue
-        first = _footer_start(raw, row)
-        if first is None:
-            break
-        text = " ".join(cell for cell in raw.cells.row(first) if cell)
-        notes.append(
-            f"Skipped {count(height - first, 'row')} of totals or notes below the data, "
-            f"from {raw.unit} {raw.lines[first]}: {shortened(text)}."
-        )
-        height = first
-    return replace(
-        raw, cells=raw.cells.head(height), lines=raw.lines.head(height), notes=tuple(notes)
-    )
-
-
-def _footer_start(raw: RawTable, row: int) -> int | None:
-    cells = [(c, cell) for c, cell in enumerate(raw.cells.row(row)) if cell]
-    if not cells:
-        return None
-    position, label = cells[0]
-    if (raw.cells.to_series(position) == label).sum() > 1:
-        return None
-    if _TOTAL.fullmatch(label) or (_MEAN.fullmatch(label) and _holds_means(raw.cells, row)):
-        return row
-    if len(cells) == 1 and _FOOTNOTE.match(label) and raw.cells.width > 1:
-        return row
-    # Lone remarks in the first column, set off from the data by an empty row.
-    for first in range(row, max(row - _MOST_FOOTERS, 0), -1):
-        remark, *rest = raw.cells.row(first)
-        if len(rest) < 2 or any(rest) or not _is_word(remark or ""):
-            break
-        if raw.lines[first] - raw.lines[first - 1] > 1:
-            return first
-    return None
-
-
-def _holds_means(cells: pl.DataFrame, row: int) -> bool:
-    numbers = cells.select(pl.all().str.replace(",", ".").cast(pl.Float64, strict=False))
-    gaps = numbers.select((pl.all().get(row) / pl.all().head(row).mean() - 1).abs()).row(0)
-    known = [gap for gap in gaps if gap is not None]
-    return bool(known) and all(gap < 0.01 for gap in known)

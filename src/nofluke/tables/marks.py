@@ -18,3 +18,6 @@ MISSING_ANYWHERE = (
 # Missing among numbers and dates, but possibly real among labels: NA is Namibia.
 MISSING_WORDS = ("na", "n/a", "n.a.", "nan", "-nan", "nat", "null")
 MISSING_NUMBER = (*MISSING_ANYWHERE, *MISSING_WORDS, "-", "--", "---", "–", "—", "－", ".", "..")
+
+# What the reader of workbooks puts in such a cell.
+UNSAVED = "formula with no saved value"

@@ -54,6 +54,15 @@ def read_plain_numbers(cells: TextColumn) -> TypedColumn | None:
     return _finish(cells, cells.text, values, [])
 
 
+def read_declared_numbers(cells: TextColumn) -> TypedColumn:
+    """A column that its file says is numeric, with decimal points."""
+    cells = cells.without(MISSING_NUMBER)
+    values = cells.text.cast(pl.Float64, strict=False)
+    if values.count() < cells.text.count():
+        raise cells.mixed_type_error(values.is_null() & cells.text.is_not_null(), "numbers")
+    return _finish(cells, cells.text, values, []) or TypedColumn(cells.text)
+
+
 def read_numbers(cells: TextColumn, hints: DecimalHints) -> TypedColumn | None:
     """The column as numbers, or None if it holds labels or codes."""
     if not cells.text.str.contains(r"\d").any():

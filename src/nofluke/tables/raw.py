@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 import polars as pl
 
@@ -16,13 +17,16 @@ from nofluke.tables.options import Limits
 PADDING = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
 _INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__|\.\.\.1")
 
+Declared = Literal["number", "duration", "category", "text"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class RawTable:
     """A table whose columns have no types yet, unless its format declares them.
 
     Cells are trimmed text, and null where empty. `lines` holds each row's place in the file, and
-    `unit` says what that counts: "line", "row" or "record".
+    `unit` says what that counts: "line", "row" or "record". `declared` is what the file says that a
+    column of text holds, and `merged` names the columns in which one cell covers several rows.
     """
 
     cells: pl.DataFrame
@@ -30,6 +34,8 @@ class RawTable:
     unit: str = "line"
     separator: str | None = None
     notes: tuple[str, ...] = ()
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    merged: tuple[str, ...] = ()
 
 
 def shortened(text: str, most: int = 40) -> str:
@@ -42,6 +48,11 @@ def clean_name(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).strip(PADDING).split())
     # polars would take these for patterns that choose other columns.
     return name + "_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name
+
+
+def column_name(name: str, position: int) -> str:
+    """What the column at `position`, from 0, is called if the header says `name`."""
+    return clean_name(name) or f"column {position + 1}"
 
 
 def build_raw_table(
@@ -65,6 +76,14 @@ def build_raw_table(
     if not cells.height or all(column.null_count() == cells.height for column in cells):
         raise InputError("The table has a header but no rows. Check that the export finished.")
     notes = list(notes)
+    if (width := _width_without_margin(names, cells)) < cells.width:
+        margin = cells[:, width:].select(pl.coalesce(pl.all())).to_series()
+        notes.append(
+            "Left out the cells to the right of the table, which have no column name, first "
+            f"{shortened(str(margin.drop_nulls()[0]))} on {unit} "
+            f"{lines.filter(margin.is_not_null())[0]}."
+        )
+        names, cells = names[:width], cells[:, :width]
     if all(column.has_nulls() for column in cells):
         filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         # Empty rows after the last value are only the file's margin.
@@ -79,6 +98,15 @@ def build_raw_table(
         cells, lines = cells.filter(~repeats), lines.filter(~repeats)
     named = _name_columns([clean_name(name) for name in names], cells, notes)
     return RawTable(cells=named, lines=lines, unit=unit, separator=separator, notes=tuple(notes))
+
+
+def _width_without_margin(names: Sequence[str], cells: pl.DataFrame) -> int:
+    """Remarks and stray values have no name, are few, and lie beyond an empty column."""
+    named = max((i + 1 for i, name in enumerate(names) if clean_name(name)), default=len(names))
+    counts = [column.count() for column in cells[:, named:]]
+    gap = counts.index(0) if 0 in counts else len(counts)
+    most = max(counts[gap:], default=0)
+    return named + gap if most and 2 * most <= cells.count().max_horizontal()[0] else cells.width
 
 
 def _header_repeats(names: Sequence[str], cells: pl.DataFrame) -> pl.Series | None:
@@ -107,11 +135,11 @@ def _name_columns(names: list[str], cells: pl.DataFrame, notes: list[str]) -> pl
             if (not kept or name.startswith("__")) and cells.width > 1 and _numbers_rows(column):
                 notes.append(f"Left out column {position}, which has no name and numbers the rows.")
                 continue
-        kept.append(column.alias(name or f"column {position}"))
+        kept.append(column.alias(column_name(name, position - 1)))
     if twice := [name for name, n in Counter(column.name for column in kept).items() if n > 1]:
         raise InputError(
             f"The header has duplicate column names: {listing(twice)}. Give each column a name "
-            "of its own or, if the names are on another row, give --header-row."
+            "of its own or, if the names are on another row, give --header-row (0 for none)."
         )
     return pl.DataFrame(kept)
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nofluke.errors import InputError, NoflukeWarning, require_count
+from nofluke.tables.arff import looks_like_arff, read_arff
 from nofluke.tables.dates import check_date_format
 from nofluke.tables.delimited import read_delimited
 from nofluke.tables.encoding import decode
+from nofluke.tables.footers import drop_summaries
 from nofluke.tables.options import (
     MAX_CELL_LENGTH,
     MAX_COLUMNS,
@@ -17,7 +19,6 @@ from nofluke.tables.options import (
     separator_named,
 )
 from nofluke.tables.parquet import PARQUET, read_parquet
-from nofluke.tables.raw import clean_name
 from nofluke.tables.records import looks_like_json, read_records
 from nofluke.tables.source import ZIP, Source, load
 from nofluke.tables.table import Table
@@ -45,7 +46,7 @@ def read_table(
     ----------
     source
         A path, an open file, or "-" for standard input. CSV with any usual separator, Excel,
-        Parquet or JSON Lines, which may be compressed. The content tells the format.
+        Parquet, ARFF or JSON Lines, which may be compressed. The content tells the format.
     separator
         The character between cells, or its name, such as "tab". Found if not given.
     encoding
@@ -61,7 +62,8 @@ def read_table(
     sheet
         A workbook's sheet, by name or by position from 1. By default the first with a table.
     header_row
-        The line or row, counted from 1, that holds the column names. Found if not given.
+        The line or row, counted from 1, that holds the column names; 0 if there are none. Found
+        if not given.
     max_megabytes, max_columns, max_cell_length
         Limits on the unpacked size, the number of columns, and the characters in a cell.
 
@@ -89,7 +91,7 @@ def read_table(
     limits = Limits.checked(max_megabytes, max_columns, max_cell_length)
     separator, decimal = separator_named(separator), decimal_named(decimal)
     check_date_format(date_format)
-    header_row = None if header_row is None else require_count("--header-row", header_row)
+    header_row = None if header_row is None else require_count("--header-row", header_row, 0)
     categorical = [categorical] if isinstance(categorical, str) else list(categorical)
     marks = [missing] if isinstance(missing, str) else [str(mark) for mark in missing]
 
@@ -99,13 +101,14 @@ def read_table(
     elif sheet is not None:
         raise InputError("--sheet is for workbooks, and this file is not one. Leave it out.")
     elif data.startswith(PARQUET):
-        raw, declared = read_parquet(data, limits)
-        categorical += [name for name in map(clean_name, declared) if name in raw.cells.columns]
+        raw = drop_summaries(read_parquet(data, limits))
     else:
         text, notes = decode(data, encoding)
         del data
         if looks_like_json(text):
-            raw = read_records(text, limits)
+            raw = drop_summaries(read_records(text, limits))
+        elif looks_like_arff(text):
+            raw = read_arff(text, limits)
         else:
             raw = read_delimited(text, separator, header_row, limits)
         raw = replace(raw, notes=(*notes, *raw.notes))

@@ -10,12 +10,14 @@ import polars as pl
 from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
 from nofluke.tables.column import TextColumn, TypedColumn
 from nofluke.tables.dates import DateHints, order_shown, read_dates, read_formatted_dates
-from nofluke.tables.labels import read_as_written, read_booleans, read_labels
-from nofluke.tables.marks import MISSING_ANYWHERE
+from nofluke.tables.durations import read_durations
+from nofluke.tables.labels import read_as_written, read_booleans, read_labels, read_stored_text
+from nofluke.tables.marks import MISSING_ANYWHERE, UNSAVED
 from nofluke.tables.numbers import (
     DecimalHints,
     decimal_mark_shown,
     infinite_values,
+    read_declared_numbers,
     read_numbers,
     read_plain_numbers,
 )
@@ -127,6 +129,8 @@ class Table:
     def labels(self, name: str) -> pl.Series:
         """A column that names groups: typed if it can be, and else as text. Never refused."""
         name = self.find(name)
+        if self._raw.declared.get(name) == "duration":
+            return self._cells(name).text
         try:
             return self._column(name).values.alias(name)
         except InputError:
@@ -142,12 +146,19 @@ class Table:
         column = self._column(name)
         if not column.values.dtype.is_numeric():
             cells = self._cells(name)
+            remedy = "Name a numeric column."
+            if self._raw.declared.get(name) == "text":
+                remedy = "The file stores it as text; --decimal point or comma reads it as numbers."
             raise InputError(
                 f"Column {name!r} must hold numbers, but has "
-                f"{cells.show(cells.text.is_not_null(), most=1)}. Name a numeric column."
+                f"{cells.show(cells.text.is_not_null(), most=1)}. {remedy}"
             )
         digits = column.values.cast(pl.String) if column.digits is None else column.digits
         return digits.alias(name)
+
+    def _is_merged(self, name: str) -> bool:
+        """Whether one cell of this column gave its value to several rows."""
+        return name in self._raw.merged
 
     def _each(self, names: Iterable[str]) -> list[str]:
         return list(dict.fromkeys(map(self.find, [names] if isinstance(names, str) else names)))
@@ -170,7 +181,8 @@ class Table:
             values = cells.text.cast(pl.Float64, strict=False)
             is_mark = values.is_in(self._missing_numbers).fill_null(False)
             cells = replace(cells, text=cells.text.set(is_mark, None))
-        return cells.without((*MISSING_ANYWHERE, *self._missing))
+        marks = () if self._raw.declared.get(name) in ("category", "text") else MISSING_ANYWHERE
+        return cells.without((*marks, *self._missing))
 
     def _column(self, name: str) -> TypedColumn:
         if name not in self._typed:
@@ -179,10 +191,18 @@ class Table:
 
     def _type(self, name: str) -> TypedColumn:
         raw = self._columns[name]
+        if raw.dtype == pl.String and (unsaved := raw.eq_missing(UNSAVED)).any():
+            raise InputError(
+                f"Column {name!r} has formulas with no saved value, first on row "
+                f"{self._raw.lines.filter(unsaved)[0]}. Open the workbook in a spreadsheet "
+                "program, recalculate it and save it."
+            )
         if name in self._categorical:
             return read_as_written(self._cells(name))
         if raw.dtype != pl.String:
-            return self._declared(raw)
+            return self._already_typed(raw)
+        if name in self._raw.declared:
+            return self._as_declared(self._cells(name))
         date_format = self._dates.date_format
         if not date_format and not self._missing:
             plain = read_plain_numbers(TextColumn(raw, self._raw.lines, self._raw.unit))
@@ -199,8 +219,24 @@ class Table:
             or read_labels(cells)
         )
 
-    def _declared(self, values: pl.Series) -> TypedColumn:
-        """A column whose type the file states."""
+    def _as_declared(self, cells: TextColumn) -> TypedColumn:
+        """Text whose kind the file states. Only an option has its plain text parsed."""
+        date_format = self._dates.date_format
+        match self._raw.declared[cells.name]:
+            case "number":
+                return read_declared_numbers(cells)
+            case "duration":
+                return read_durations(cells)
+            case "category":
+                return TypedColumn(cells.text)
+            case "text":
+                return (
+                    (read_formatted_dates(cells, date_format) if date_format else None)
+                    or (read_numbers(cells, self._decimals) if self._decimals.given else None)
+                    or read_stored_text(cells)
+                )
+
+    def _already_typed(self, values: pl.Series) -> TypedColumn:
         if self._missing:
             values = values.set(self._cells(values.name).text.is_null(), None)
         if values.dtype.is_float() and values.is_infinite().any():

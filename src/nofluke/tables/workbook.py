@@ -1,23 +1,22 @@
-"""Read one sheet of an Excel or OpenDocument workbook."""
+"""Find the table in an Excel or OpenDocument workbook."""
 
-import io
-import re
-import zipfile
-from collections.abc import Iterator
+import struct
+from dataclasses import replace
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import polars as pl
 
 from nofluke.errors import InputError, listing, unknown_name
-from nofluke.tables.layout import HEAD_ROWS, drop_footers, find_header
+from nofluke.tables.footers import drop_footers
+from nofluke.tables.layout import HEAD_ROWS, find_header
 from nofluke.tables.options import Limits
-from nofluke.tables.raw import RawTable, build_raw_table
-from nofluke.tables.source import DAMAGE, ZIP
+from nofluke.tables.raw import RawTable, build_raw_table, column_name
+from nofluke.tables.sheets import Sheet, Workbook
+from nofluke.tables.source import DAMAGE
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
-_READERS_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{0,8}[1-9])?$"
-_BYTES_A_CELL = 32
+_BAD_MARKUP = (LookupError, ParseError, StopIteration, ValueError, struct.error)
 
 
 def read_workbook(
@@ -25,92 +24,69 @@ def read_workbook(
 ) -> RawTable:
     """The table on `sheet` (a name, or a position from 1), or on the first that holds one."""
     try:
-        if data.startswith(ZIP):
-            _check_extent(data, limits)
-        book = fastexcel.read_excel(data)
-        name, cells = _choose_sheet(book, sheet)
-    except (fastexcel.FastExcelError, *DAMAGE) as error:
+        book = Workbook(data, limits)
+        chosen = _first_with_a_table(book) if sheet is None else book.load(_position(book, sheet))
+    except InputError:
+        raise
+    except (fastexcel.FastExcelError, *DAMAGE, *_BAD_MARKUP) as error:
+        cause = str(error).partition("\n")[0] or "a part is missing"
         raise InputError(
-            "The workbook is cut off, damaged or protected by a password "
-            f"({str(error).splitlines()[0]}). Open it and save it again."
+            f"The workbook is cut off, damaged or protected by a password ({cause}). "
+            "Open it and save it again."
         ) from error
+    notes = list(chosen.notes)
+    if sheet is None and len(book.names) > 1:
+        others = listing(other for other in book.names if other != chosen.name)
+        notes.insert(0, f"Read sheet {chosen.name!r}. --sheet chooses another: {others}.")
+    return drop_footers(_table(chosen, header_row, limits, notes))
+
+
+def _position(book: Workbook, sheet: str | int) -> int:
+    folded = [name.casefold() for name in book.names]
+    if str(sheet).casefold() in folded:
+        return folded.index(str(sheet).casefold())
+    if str(sheet).isdecimal() and 1 <= int(sheet) <= len(folded):
+        return int(sheet) - 1
+    raise unknown_name("sheet", sheet, book.names)
+
+
+def _first_with_a_table(book: Workbook) -> Sheet:
+    fallback = None
+    for found in map(book.load, range(len(book.names))):
+        if min(found.cells.shape) > 1 and found.visible:
+            return found
+        if fallback is None and found.cells.width:
+            fallback = found
+    if fallback is None:
+        raise InputError("The workbook is empty. Check that it was saved.")
+    return fallback
+
+
+def _table(sheet: Sheet, header_row: int | None, limits: Limits, notes: list[str]) -> RawTable:
+    cells = sheet.cells
     limits.check_shape(*cells.shape)
     lines = pl.int_range(1, cells.height + 1, eager=True)
     skipped = (header_row or 1) - 1
     head = cells.slice(skipped, HEAD_ROWS).fill_null("").rows()
     header = find_header(head, lines.slice(skipped, HEAD_ROWS).to_list(), "row", header_row)
-    notes = list(header.notes)
-    if sheet is None and len(book.sheet_names) > 1:
-        others = listing(other for other in book.sheet_names if other != name)
-        notes.insert(0, f"Read sheet {name!r}. --sheet chooses another: {others}.")
-    start = skipped + header.data
-    names = head[header.names]
-    return drop_footers(
-        build_raw_table(names, cells[start:], lines[start:], limits, unit="row", notes=notes)
+    start, notes = skipped + header.data, [*notes, *header.notes]
+    written = dict(zip(map(int, cells.columns), header.names, strict=True))
+    names = {column: column_name(name, i) for i, (column, name) in enumerate(written.items())}
+    for first, last in sheet.merged.items():
+        covered = [str(c) for c in written if first.column < c <= last.column and not written[c]]
+        is_a_name = (
+            first.row < start and cells[str(first.column)][first.row] == written[first.column]
+        )
+        if is_a_name and any(cells[column][start:].count() for column in covered):
+            raise InputError(
+                f"The name {written[first.column]!r} in {first} is merged over several columns of "
+                "values. Give each column a name of its own, or put those values in one column."
+            )
+    raw = build_raw_table(
+        header.names, cells[start:], lines[start:], limits, unit="row", notes=notes
     )
-
-
-def _check_extent(data: bytes, limits: Limits) -> None:
-    """One value in a far corner makes the reader allocate the whole rectangle up to it."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for member in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-                rows = columns = 0
-                for chunk in _chunks(archive, member):
-                    found = _FILLED_CELL.findall(chunk)
-                    rows = max(rows, int(found[-1][1]) if found else 0)
-                    columns = max([columns, *map(_column_number, {name for name, _ in found})])
-                limits.check_bytes(rows * columns * _BYTES_A_CELL)
-
-
-def _chunks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
-    with archive.open(member) as stream:
-        overlap = b""
-        while chunk := stream.read(1 << 22):
-            yield overlap + chunk
-            overlap = chunk[-200:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))
-
-
-def _choose_sheet(book: fastexcel.ExcelReader, sheet: str | int | None) -> tuple[str, pl.DataFrame]:
-    names = book.sheet_names
-    if sheet is not None:
-        matches = [name for name in names if name.casefold() == str(sheet).casefold()]
-        if not matches and str(sheet).isdecimal() and 1 <= int(sheet) <= len(names):
-            matches = [names[int(sheet) - 1]]
-        if not matches:
-            raise unknown_name("sheet", sheet, names)
-        return matches[0], _cells(book, _load(book, matches[0]))
-    fallback = None
-    for name in names:
-        found = _load(book, name)
-        if min(found.height, found.width) > 1 and found.visible == "visible":
-            return name, _cells(book, found)
-        if fallback is None and found.width:
-            fallback = found
-    if fallback is None:
-        raise InputError("The workbook is empty. Check that it was saved.")
-    return fallback.name, _cells(book, fallback)
-
-
-def _load(book: fastexcel.ExcelReader, name: str) -> fastexcel.ExcelSheet:
-    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-
-
-def _cells(book: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
-    """Every cell as text. The reader's own text keeps nine decimals, so numbers are read twice."""
-    if not sheet.width:
-        return pl.DataFrame()
-    numbers = book.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
-    for text, number in zip(sheet.to_polars(), numbers, strict=True):
-        # Text such as '1.50', '007' or a long code is left as it was typed.
-        rounded = text.str.contains(_READERS_NUMBER) & number.is_not_null()
-        exact = number.cast(pl.String).str.strip_suffix(".0")
-        column = exact.zip_with(rounded.fill_null(False), text)
-        # A time of day comes on Excel's day zero.
-        columns.append(column.str.strip_prefix("1899-12-31 ").alias(text.name))
-    return pl.DataFrame(columns)
+    return replace(
+        raw,
+        declared={names[column]: "duration" for column in sheet.durations},
+        merged=tuple({names[cell.column] for cell in sheet.copies if cell.row >= start}),
+    )

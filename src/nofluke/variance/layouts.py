@@ -1,6 +1,5 @@
 """Read a long table, a wide table or plain arrays into observations."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,87 +7,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.core.alignment import misaligned
-from nofluke.core.notice import sentences
-from nofluke.errors import InputError, NoflukeWarning, listing, unknown_name
+from nofluke.errors import InputError, listing
 from nofluke.report.cells import count
 from nofluke.stats.friedman import iman_davenport, rank_rows
-from nofluke.tables import Table
-from nofluke.tables.frames import as_series, columns_by_name
-from nofluke.thread_warnings import caught_warnings
+from nofluke.tables.labels import looks_merged
+from nofluke.tables.missing_codes import missing_code_warnings
 from nofluke.variance.observations import Factor, Observations, without_offset
+from nofluke.variance.source import Columns
+from nofluke.variance.wide_columns import other_columns
 
-_ID_WORDS = re.compile(
-    r"(?<![a-z])(id|subj|subject|participant|patient|person|user|animal|mouse|rat|chick|student"
-    r"|pupil|rater|individual|customer|respondent|seed|fold)s?(?![a-z])|编号|受试者|被试"
-)
 _PAIRING_LEVEL = 0.001
 _SAFE_SIZES = (1e-70, 1e70)
-
-
-class _Columns:
-    """The columns of a file, frame or mapping, each converted only when it is asked for."""
-
-    def __init__(self, data: Any) -> None:
-        self._table = data if isinstance(data, Table) else None
-        self._held = columns_by_name(data) if self._table is None else {}
-        self.names = list(self._held if self._table is None else self._table.columns)
-        self._used: list[str] = []
-
-    def find(self, names: Sequence[str]) -> list[str]:
-        if self._table is not None:
-            return [found for name in names for found in self._table.find_all([str(name)])]
-        if absent := [name for name in names if str(name) not in self._held]:
-            raise unknown_name("column", absent[0], self.names)
-        return [str(name) for name in names]
-
-    def find_one(self, name: str) -> str:
-        return self.find([name])[0] if self._table is None else self._table.find(name)
-
-    def peek(self, name: str) -> pl.Series:
-        return (
-            as_series(self._held[name], name) if self._table is None else self._table.labels(name)
-        )
-
-    def labels(self, name: str) -> pl.Series:
-        self._used.append(name)
-        return self.peek(name)
-
-    def numbers(self, name: str) -> tuple[pl.Series, pl.Series | None]:
-        """A numeric column, and its decimal text if it came from a file."""
-        self._used.append(name)
-        if self._table is None:
-            column = self.peek(name)
-        else:
-            # The notes join the result's own warnings, to be issued once.
-            with caught_warnings(NoflukeWarning):
-                column = self._table.select([name]).to_series()
-        if column.dtype == pl.Boolean:
-            column = column.cast(pl.Int64)
-            return column, None if self._table is None else column.cast(pl.String)
-        if self._table is not None:
-            return column, self._table.decimal_text(name)
-        if not column.dtype.is_numeric():
-            example = listing(column.drop_nulls()[:1])
-            raise InputError(f"Column {name!r} must hold numbers, but has {example}.")
-        if column.dtype.is_float() and column.is_infinite().any():
-            raise InputError(f"Column {name!r} holds infinity. Drop those rows or make them NaN.")
-        return column, None
-
-    def notes(self, *, by_row: bool) -> tuple[str, ...]:
-        """`by_row` says that the columns are paired, so that their pandas indexes matter."""
-        if self._table is not None:
-            return self._table.notes_for(self._used)
-        used = {name: self._held[name] for name in self._used}
-        return sentences(misaligned(used)) if by_row else ()
-
-    def unused_ids(self) -> list[str]:
-        """The columns not yet used whose names suggest a subject."""
-        return [name for name in self.names if name not in self._used and _names_an_id(name)]
-
-
-def _names_an_id(name: str) -> bool:
-    return bool(_ID_WORDS.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def read_observations(
@@ -104,7 +33,7 @@ def read_observations(
         data, response, factors, subject = _from_arrays(data, response, factors, subject)
     elif isinstance(data, list | tuple) and response is None:
         data = {f"group {number}": group for number, group in enumerate(data, 1)}
-    source = _Columns(data)
+    source = Columns(data)
     names = source.find([] if factors is None else _listed(factors))
     subject = None if subject is None else source.find_one(subject)
     if response is not None:
@@ -151,7 +80,7 @@ def _require_one_length(columns: Sequence[pl.Series]) -> None:
         raise InputError(f"The columns must have one value a row, but {lengths}.")
 
 
-def _long(source: _Columns, response: str, factors: list[str], subject: str | None) -> Observations:
+def _long(source: Columns, response: str, factors: list[str], subject: str | None) -> Observations:
     if not factors:
         others = listing(name for name in source.names if name != response)
         raise InputError(f"Name a factor, the column that holds the groups: one of {others}.")
@@ -160,6 +89,12 @@ def _long(source: _Columns, response: str, factors: list[str], subject: str | No
     numbers, text = source.numbers(response)
     labels = [source.labels(name) for name in grouping]
     _require_one_length([numbers, *labels])
+    for column in labels:
+        if looks_merged(column.filter(numbers.is_not_null())):
+            raise InputError(
+                f"Each label in {column.name!r} is followed by empty cells, as if they had been "
+                "merged. Write the label in every row."
+            )
     kept = np.logical_and.reduce([column.is_not_null().to_numpy() for column in (numbers, *labels)])
     notes = list(source.notes(by_row=True))
     if not kept.all():
@@ -184,7 +119,7 @@ def _long(source: _Columns, response: str, factors: list[str], subject: str | No
 
 
 def _wide(
-    source: _Columns, chosen: list[str] | None, factors: list[str], subject: str | None
+    source: Columns, chosen: list[str] | None, factors: list[str], subject: str | None
 ) -> Observations:
     grouping = [*factors, *([] if subject is None else [subject])]
     labels = [source.labels(name) for name in grouping]
@@ -193,6 +128,8 @@ def _wide(
     if len(source.names) - len(ids) - len(grouping) < 2:
         ids = []
     names = chosen or [name for name in source.names if name not in (*grouping, *ids)]
+    others = other_columns(list(map(source.peek, names))) if source.is_table and not chosen else {}
+    names = [name for name in names if name not in others]
     _require_distinct([*names, *grouping])
     if len(names) < 2:
         raise InputError(f"There must be two groups or more to compare; got {len(names)}.")
@@ -216,6 +153,10 @@ def _wide(
         notes.append(f"Left out {listing(empty)}, with no values.")
     if ids and not chosen:
         notes.append(f"Left out {listing(ids)}, which seems to name the rows and not a group.")
+    notes += [
+        f"Left out {name!r}, which {reason}. If it is a group, name the groups in --columns."
+        for name, reason in others.items()
+    ]
     observed = _observations(numbers, text, labels, kept, subject is not None, notes)
     if subject is not None:
         return observed
@@ -262,6 +203,7 @@ def _observations(
         raise InputError(f"{numbers.name!r} is the same in every row, so no groups can differ.")
     if not _SAFE_SIZES[0] < spread < _SAFE_SIZES[1]:
         raise InputError(f"{numbers.name!r} spans {spread:.2g}; rescale it to a more usual size.")
+    notes = [*notes, *missing_code_warnings(offset + values, repr(numbers.name))]
     factors = [Factor.of(column.filter(kept)) for column in labels]
     subject = factors.pop() if has_subject else None
     return Observations(

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import stats
 
-from nofluke.core import hints
+from nofluke import hints
 from nofluke.errors import listing
 
 # With fewer rows than this, a useful model may seem unrelated to the target.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nofluke.core import hints
+from nofluke import hints
 from nofluke.core.containers import pandas_index
 from nofluke.errors import InputError, listing
 from nofluke.stats.arrays import Bools, Floats, Ints

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from nofluke import hints
 from nofluke.comparison.score_tables.table import ScoreTable
-from nofluke.core import hints
 from nofluke.errors import InputError, listing
 
 

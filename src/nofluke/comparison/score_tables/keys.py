@@ -7,8 +7,8 @@ from math import prod
 import numpy as np
 
 from nofluke.comparison.score_tables.columns import TableColumn, combinations_of, joint_codes
-from nofluke.core.hints import REPLICATES
 from nofluke.errors import InputError, listing
+from nofluke.hints import REPLICATES
 from nofluke.stats.arrays import Ints
 
 _MOST_CANDIDATES = 10

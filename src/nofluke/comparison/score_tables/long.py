@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from nofluke import hints
 from nofluke.comparison.score_tables.columns import TableColumn, combinations_of
 from nofluke.comparison.score_tables.keys import Keys, find_keys, pair_rows, tell_apart
 from nofluke.comparison.score_tables.table import ScoreTable, known
-from nofluke.core import hints
 from nofluke.errors import InputError, listing, require_choice
 
 

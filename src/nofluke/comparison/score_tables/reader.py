@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
+from nofluke import hints
 from nofluke.comparison.score_tables.columns import TableColumn, read_columns
 from nofluke.comparison.score_tables.long import read_long
 from nofluke.comparison.score_tables.table import ScoreTable, known
 from nofluke.comparison.score_tables.wide import read_wide
-from nofluke.core import hints
 from nofluke.errors import InputError, listing
+from nofluke.tables.missing_codes import missing_code_warnings
+from nofluke.tables.summaries import find_summaries
 
 
 def read_scores(
@@ -48,7 +51,8 @@ def read_scores(
         reading=tuple(reading),
         notes=(*notes, *table.notes),
     )
-    return _without_summaries(table).of_models(models)
+    table = _without_summaries(table).of_models(models)
+    return replace(table, notes=(*table.notes, *missing_code_warnings(table.values, "the scores")))
 
 
 def _holds(column: TableColumn, metric: str | None) -> bool:
@@ -57,8 +61,13 @@ def _holds(column: TableColumn, metric: str | None) -> bool:
 
 
 def _without_summaries(table: ScoreTable) -> ScoreTable:
-    names = table.labels[0].texts if table.labels else []
+    """A frame's means, and a file's that are only known by name."""
+    if not table.labels:
+        return table
+    names = table.labels[0].texts
     is_summary = np.array([hints.is_summary(name) for name in names], dtype=bool)
+    cells = pl.DataFrame(table.values).insert_column(0, pl.Series("name", names))
+    is_summary[list(find_summaries(cells).rows)] = True
     if not is_summary.any():
         return table
     summaries = listing(np.array(names)[is_summary])

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
+from nofluke import hints
 from nofluke.comparison.score_tables.columns import TableColumn, combinations_of, joint_codes
 from nofluke.comparison.score_tables.table import ScoreTable
-from nofluke.core import hints
 from nofluke.errors import InputError, listing
 from nofluke.report.cells import count
 from nofluke.stats.arrays import Ints

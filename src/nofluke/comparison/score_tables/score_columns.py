@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
+from nofluke import hints
 from nofluke.comparison.score_tables.columns import TableColumn
-from nofluke.core import hints
 from nofluke.stats.arrays import Floats
 
 # With fewer rows than this, a column may show a pattern by chance.

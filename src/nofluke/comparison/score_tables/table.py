@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from nofluke.comparison.score_tables.columns import TableColumn
-from nofluke.core.hints import Role
 from nofluke.errors import InputError, listing, require_choice
+from nofluke.hints import Role
 from nofluke.report.cells import count
 from nofluke.stats.arrays import Bools, Floats, Ints
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from nofluke import hints
 from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.comparison.score_tables.keys import find_keys
 from nofluke.comparison.score_tables.score_columns import is_axis, scores_among
 from nofluke.comparison.score_tables.table import ScoreTable, known
-from nofluke.core import hints
 from nofluke.errors import InputError, listing
 
 

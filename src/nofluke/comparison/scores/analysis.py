@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from nofluke import hints
 from nofluke.comparison import leaderboard
 from nofluke.comparison.score_tables.direction import direction
 from nofluke.comparison.score_tables.reader import read_scores
@@ -16,7 +17,6 @@ from nofluke.comparison.scores import view
 from nofluke.comparison.scores.origin import Origin, of_folds, of_seeds
 from nofluke.comparison.scores.result import ScoreComparison
 from nofluke.comparison.scores.search import read_search
-from nofluke.core import hints
 from nofluke.core.estimate import ModelScore
 from nofluke.errors import InputError
 from nofluke.inference.scores import Scores, best_first

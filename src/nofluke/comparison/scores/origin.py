@@ -8,8 +8,8 @@ import numpy as np
 
 from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.comparison.score_tables.table import ScoreTable
-from nofluke.core.hints import Role
 from nofluke.errors import InputError, listing, require_share
+from nofluke.hints import Role
 from nofluke.inference.fold_scores import GivenSplits
 from nofluke.inference.registry import (
     CORRECTED_T,

@@ -33,7 +33,17 @@ _GAINS = (
 _COUNTS = "n|num|count|size|rows|samples|support|features|param(eter)?s"
 _SPREADS = "std(ev|err)?|sd|sem?|var|ci|min|max"
 _AVERAGES = "mean|avg|average|median"
-_SUMMARY = re.compile(r"(?i)(mean|average|avg\.?|median|std|sd)([ _](rank|score))?|平均值?")
+TOTAL_WORDS = r"(?:grand )?totals?|totale|sum|summe|gesamt|合\s*[计計]|[总總]\s*[计計和]|総計"
+MEAN_WORDS = r"mean|average|avg|mittelwert|moyenne|promedio|平均值?|均值"
+SUMMARY_WORDS = (
+    rf"{TOTAL_WORDS}|{MEAN_WORDS}|subtotal|overall|median|s\.?d|st\.? ?dev|std|deviation|s\.?e\.?m?"
+    r"|var|variance|min|minimum|max|maximum|n|count|[标標][准準][差误誤]"
+)
+_SUMMARY = re.compile(rf"(?i)({MEAN_WORDS}|median|std|sd)\.?([ _](rank|score))?")
+_SUBJECTS = (
+    "(id|subj|subject|participant|patient|person|user|animal|mouse|rat|chick|student|pupil|rater"
+    "|individual|customer|respondent|seed|fold)s?|.*(编号|受试者|被试).*"
+)
 _PARTS = {"train": "train(ing)?", "test": "test|val(id(ation)?)?|dev|holdout"}
 
 
@@ -70,6 +80,11 @@ def names_rows(name: str) -> bool:
 
 def is_id(name: str) -> bool:
     return words(name)[-1:] == ["id"]
+
+
+def names_subjects(name: str) -> bool:
+    """Whether it tells who or what was measured."""
+    return any(re.fullmatch(_SUBJECTS, word) for word in words(re.sub(r"\d+", " ", name)))
 
 
 def is_count(name: str) -> bool:
