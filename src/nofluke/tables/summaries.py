@@ -23,9 +23,10 @@ _MOST_COLUMNS = 200
 _MOST_CELLS = 100_000
 _NUMBER = r"^\p{Sc}? ?([-+]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?) ?(?:%|\p{Sc}|(?:±|\+/?-|\().*)?$"
 _NAMED = rf"(?i)(?:^|[\W_])(?:{SUMMARY_WORDS})(?:[\W_]|$)"
-_IS_MEAN = re.compile(rf"(?i)({MEAN_WORDS})\W*")
+_ONLY_NAMED = re.compile(rf"(?i)(?:(?:{SUMMARY_WORDS})\W*){{1,3}}")
+_IS_MEAN = re.compile(rf"(?i)({MEAN_WORDS})\W*(ranks?|scores?)?")
 # How unlikely a match by accident must be, by what else sets the row apart.
-_CHANCE_IF_NAMED, _CHANCE_IF_LABELLED, _CHANCE_OTHERWISE = 1e-2, 1e-3, 1e-6
+_CHANCE_IF_NAMED, _CHANCE_IF_LABELLED, _CHANCE_OTHERWISE = 1e-2, 1e-4, 1e-6
 
 
 def _counts(rows: Floats) -> Floats:
@@ -146,7 +147,7 @@ class _Grid:
         mean = _mean(self.values[above][:, columns])
         close = (np.abs(stated - mean) < np.abs(mean) / 100).all()
         ranks = size > 1 and stated.min() >= 1 and abs(stated.mean() - (size + 1) / 2) < 0.05
-        return bool(ranks or (close and _IS_MEAN.fullmatch(self.label(row))))
+        return bool((ranks or close) and _IS_MEAN.fullmatch(self.label(row)))
 
 
 def _new_spread(body: Floats) -> Floats:
@@ -189,23 +190,30 @@ def _below_all(grid: _Grid, rows: Ints) -> list[int]:
     """The summaries among the last of `rows`."""
     for start in range(max(len(rows) - _MOST_BELOW, 2), len(rows)):
         above, (first, *later) = rows[:start], rows[start:].tolist()
-        if not grid.is_new(first, above):
-            continue
-        if grid.named[first]:
-            found = (
-                grid.breaks_a_count(first, above)
-                or not grid.compared(first, above).any()
-                or grid.is_near_the_mean(first, above)
-                or grid.chance(first, above) <= 1
-            )
-        elif found := (chance := grid.chance(first, above, _TELLING)) <= 1:
-            for row in later:
-                chance *= min(grid.chance(row, above, _TELLING), 1)
-            enough = _CHANCE_IF_LABELLED if grid.is_label[first].any() else _CHANCE_OTHERWISE
-            found = grid.breaks_a_count(first, above) or chance < enough
-        if found:
+        if grid.is_new(first, above) and _starts_summaries(grid, first, later[:1], above):
             return [first, *(row for row in later if _follows_on(grid, row, above))]
     return []
+
+
+def _starts_summaries(grid: _Grid, row: int, following: Sequence[int], above: Ints) -> bool:
+    if _ONLY_NAMED.fullmatch(grid.label(row)):
+        return (
+            grid.breaks_a_count(row, above)
+            or not grid.compared(row, above).any()
+            or grid.is_near_the_mean(row, above)
+            or grid.chance(row, above) <= 1
+        )
+    if grid.named[row] and grid.is_near_the_mean(row, above):
+        return True
+    if (chance := grid.chance(row, above, _TELLING)) > 1:
+        return False
+    if grid.breaks_a_count(row, above) or (grid.named[row] and chance < _CHANCE_IF_NAMED):
+        return True
+    for second in following:
+        # No data follow a summary, and the SD that follows a mean is further evidence.
+        others = [each for each in _ALL if grid.chance(row, above, [each]) > 1]
+        chance *= grid.chance(second, above, others)
+    return chance < (_CHANCE_IF_LABELLED if grid.is_label[row].any() else _CHANCE_OTHERWISE)
 
 
 def _follows_on(grid: _Grid, row: int, above: Ints) -> bool:

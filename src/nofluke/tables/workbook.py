@@ -72,7 +72,7 @@ def _table(sheet: Sheet, header_row: int | None, limits: Limits, notes: list[str
     start, notes = skipped + header.data, [*notes, *header.notes]
     written = dict(zip(map(int, cells.columns), header.names, strict=True))
     names = {column: column_name(name, i) for i, (column, name) in enumerate(written.items())}
-    for first, last in sheet.merged.items():
+    for first, last in sorted(sheet.merged.items()):
         covered = [str(c) for c in written if first.column < c <= last.column and not written[c]]
         is_a_name = (
             first.row < start and cells[str(first.column)][first.row] == written[first.column]

@@ -43,7 +43,10 @@ def _is_key(column: TableColumn, fractions: Sequence[TableColumn]) -> bool:
         return column.is_counter and column.is_rising and len(column.levels) >= _FEWEST_ROWS
     varies, several = len(column.levels) > 1, len(fractions) > 1
     if column.is_counter and (len(column.levels) > 2 or (column.is_even and several)):
-        return True
+        # Marks from 1 to 10 have a counter's levels, but not its balance or its order.
+        in_order = np.isin(np.diff(column.numbers), (0, 1)).mean() > 0.5
+        if column.is_even or in_order or not _is_on_scale(column, fractions):
+            return True
     are_rates = several and all(np.nanmax(np.abs(c.numbers)) <= 1 for c in fractions)
     if (are_rates and np.nanmax(column.numbers) > 1) or (several and hints.is_count(column.name)):
         return True
