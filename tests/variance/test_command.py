@@ -60,3 +60,11 @@ def test_a_wide_file(tmp_path, capsys):
 def test_bad_flags_exit_2(long, capsys, flags, message):
     assert run([*long, *flags.split()]) == 2
     assert message in " ".join(capsys.readouterr().err.split())
+
+
+@pytest.mark.parametrize("cell", ["oops", "inf"])
+def test_a_faulty_cell_in_a_wide_file_is_named(tmp_path, capsys, cell):
+    rows = [f"{i * i % 23}.5,{i * 3 % 5}.25" for i in range(12)]
+    (tmp_path / "wide.csv").write_text("\n".join(["new,old", f"{cell},4.5", *rows]))
+    assert run(["anova", str(tmp_path / "wide.csv"), "--wide"]) == 2
+    assert f"'{cell}' (line 2)" in " ".join(capsys.readouterr().err.split())

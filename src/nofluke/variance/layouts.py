@@ -133,7 +133,7 @@ def _wide(
     _require_distinct([*names, *grouping])
     if len(names) < 2:
         raise InputError(f"There must be two groups or more to compare; got {len(names)}.")
-    if texts := [name for name in names if source.peek(name).dtype == pl.String and not chosen]:
+    if texts := [name for name in names if not chosen and source.typed(name).dtype == pl.String]:
         raise InputError(
             f"Column {texts[0]!r} holds text, so it is no group of a wide table. Name the groups "
             "with columns (--columns), or for a long table give response and factors."

@@ -39,6 +39,14 @@ class Columns:
             as_series(self._held[name], name) if self._table is None else self._table.labels(name)
         )
 
+    def typed(self, name: str) -> pl.Series:
+        """Like `peek`, but a faulty cell is refused rather than turning the column into text."""
+        if self._table is None:
+            return self.peek(name)
+        # The notes join the result's own warnings, to be issued once.
+        with caught_warnings(NoflukeWarning):
+            return self._table.select([name]).to_series()
+
     def labels(self, name: str) -> pl.Series:
         self._used.append(name)
         return self.peek(name)
@@ -46,17 +54,12 @@ class Columns:
     def numbers(self, name: str) -> tuple[pl.Series, pl.Series | None]:
         """A numeric column, and its decimal text if it came from a file."""
         self._used.append(name)
-        if self._table is None:
-            column = self.peek(name)
-        elif self._table._is_merged(name):
+        if self._table is not None and self._table._is_merged(name):
             raise InputError(
                 f"Column {name!r} has merged cells, so one measurement stands for several rows. "
                 "Keep one row for each measurement."
             )
-        else:
-            # The notes join the result's own warnings, to be issued once.
-            with caught_warnings(NoflukeWarning):
-                column = self._table.select([name]).to_series()
+        column = self.typed(name)
         if column.dtype == pl.Boolean:
             column = column.cast(pl.Int64)
             return column, None if self._table is None else column.cast(pl.String)
