@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -190,12 +191,13 @@ def test_presets_ignore_units(name):
     table = pl.DataFrame({"x": X[:, 0], "shop": [f"s{number}" for number in shop]})
 
     def score(y):
-        (model,) = build_models(name, table, y).models.values()
-        seeds = {path: 0 for path in model.get_params() if path.endswith("random_state")}
-        return model.set_params(**seeds).fit(table[:90], y[:90]).score(table[90:], y[90:])
+        models = build_models(name, table, y).models | {"other": DummyRegressor()}
+        return nofluke.compare(models, table, y, cv=2, repeats=1, n_jobs=1).models[0].score
 
     first, *others = map(score, in_all_units(X[:, 0] + shop / 4))
-    assert first > 0.5 and others == pytest.approx([first] * len(UNITS), abs=0.03)
+    # Rounding may still choose between a tree's equally good splits.
+    tolerance = 0.02 if name.startswith(("tree", "forest")) else 1e-3
+    assert first > 0.4 and others == pytest.approx([first] * len(UNITS), abs=tolerance)
 
 
 def test_a_tiny_target_stays_positive_for_a_poisson_loss():

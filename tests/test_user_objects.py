@@ -272,6 +272,14 @@ def test_faulty_probabilities_fail_their_model_alone(scoring):
     assert sorted(failures) == sorted(FAULTS) and all(name in failures[name] for name in FAULTS)
 
 
+def test_a_function_of_the_model_is_warned_of_faulty_probabilities():
+    def likelihood(model, X, y):
+        return model.predict_proba(X)[:, 1].mean()
+
+    result = compare(Faulty(FAULTS["sums to 1.02"]), X, Y, scoring=likelihood)
+    assert said(result, "m has faulty probabilities")
+
+
 def test_labels_are_still_judged_and_the_probabilities_are_not():
     model = Faulty(lambda p: 2 * p)
     found = nofluke.diagnose(model, X, Y, scoring="accuracy", cv=CV, n_jobs=1)

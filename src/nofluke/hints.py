@@ -49,7 +49,8 @@ _PARTS = {"train": "train(ing)?", "test": "test|val(id(ation)?)?|dev|holdout"}
 
 def words(name: str) -> list[str]:
     """'valLoss' and 'Val loss (↓)' start with the same two words."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?=[↑↓])", " ", name).casefold()
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?=[↑↓])", " ", name)
+    spaced = re.sub(r"(?<=\d)(?=loss|err|acc)|(?<=mse|mae|oss)(?=\d)", " ", spaced.casefold())
     joined = re.sub(r"(data|random|cross)[\W_](?=set|state|entropy)", r"\1", spaced)
     parted = re.sub(r"\b(train|val|test)(?=loss|err|acc|r?m[as]e)", r"\1 ", joined)
     return re.findall(r"[^\W_]+|[↑↓]", parted)
@@ -92,14 +93,26 @@ def is_count(name: str) -> bool:
 
 
 def metric_of(name: str) -> str | None:
-    """The last word that names a metric: 'f1' in 'error_detection_f1'."""
-    return next((w for w in reversed(words(name)) if re.fullmatch(f"{_GAINS}|{_LOSSES}", w)), None)
+    """The word that says what is measured: the last metric, as in 'error_detection_f1'.
+
+    In 'loss_dice' and 'time_to_accuracy' that only says which loss or time it is.
+    """
+    found = words(name)
+    metrics = [i for i, word in enumerate(found) if re.fullmatch(f"{_GAINS}|{_LOSSES}", word)]
+    if not metrics:
+        return None
+    first, last = metrics[0], metrics[-1]
+    is_kind = found[first:last] == ["loss"] and all(map(part_of, found[:first]))
+    return found[first if is_kind or {"to", "per", "at"} & set(found[first:last]) else last]
 
 
 def is_loss(name: str) -> bool:
     """Whether lower is better. scikit-learn's neg_ and D² scores are losses turned round."""
     turned = {"neg", "d2"} & set(words(name))
-    return not turned and not re.fullmatch(_GAINS, metric_of(name) or "↑")
+    if turned or (metric := metric_of(name)) is None:
+        return False
+    is_complement = re.search(rf"(?i)(^|[\s(/])1(00)?\s*[-−]\s*{re.escape(metric)}", name)
+    return bool(re.fullmatch(_GAINS, metric)) == bool(is_complement)
 
 
 def part_of(name: str) -> str | None:

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from nofluke import InputError, NoflukeWarning, compare_scores, rank
+from nofluke.cli.app import run
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -35,7 +36,21 @@ def statistic(table):
 
 class TestDirection:
     @pytest.mark.parametrize(
-        "name", ["RMSE (USD)", "Mean Absolute Error", "val/loss", "testMSE", "valmae", "fit_time"]
+        "name",
+        [
+            "RMSE (USD)",
+            "Mean Absolute Error",
+            "val/loss",
+            "testMSE",
+            "valmae",
+            "fit_time",
+            "MSELoss",
+            "OOBError",
+            "top1err",
+            "RMSE1",
+            "time_to_accuracy",
+            "1-accuracy",
+        ],
     )
     def test_a_loss_needs_the_users_word(self, rng, name):
         scores = wide(rng, fold=range(5))
@@ -51,7 +66,39 @@ class TestDirection:
             assert compare_scores(table, folds=5, lower_is_better=True, **options).best[0] == "a"
             assert compare_scores(table, folds=5, higher_is_better=True, **options).best[0] == "b"
 
-    @pytest.mark.parametrize("name", ["neg_log_loss", "error_detection_f1", "d2_absolute_error"])
+    def test_other_ways_to_name_a_loss(self, rng):
+        scores = wide(rng, fold=range(5))
+        layouts = [
+            (long(scores, "val/loss_dice"), {"model_column": "model"}),
+            (scores.add_suffix("_rmse").assign(baseline=scores.a + 0.1).iloc[:, 1:], {}),
+            ({model: scores[model].rename("rmse") for model in "ab"}, {}),
+        ]
+        for table, options in layouts:
+            with pytest.raises(InputError, match="--lower-is-better"):
+                compare_scores(table, folds=5, **options)
+
+    @pytest.mark.parametrize(
+        ("text", "warns"),
+        [("Test RMSE by fold\n\nfold,a,b\n", True), ("fold,a,b\n,RMSE,RMSE\n", True),
+         ("Export time: noon\n\nfold,a,b\n", False)],
+    )  # fmt: skip
+    def test_a_title_or_unit_may_name_a_loss(self, rng, tmp_path, capsys, text, warns):
+        rows = wide(rng, fold=range(5)).to_csv(header=False, index=False)
+        (tmp_path / "t.csv").write_text(text + rows)
+        assert run(["scores", str(tmp_path / "t.csv")]) == 0
+        assert ("sounds like a loss" in capsys.readouterr().err) == warns
+
+    @pytest.mark.parametrize(
+        ("names", "scoring"),
+        [(["net", "net+CE", "net+Dice"], None), (["ce", "focal_loss", "dice_loss"], "accuracy")],
+    )
+    def test_models_may_be_named_after_their_training_loss(self, rng, names, scoring):
+        table = pd.DataFrame(rng.normal([0.7, 0.8, 0.9], 0.01, (5, 3)), columns=names)
+        assert compare_scores(table, folds=5, scoring=scoring).best == names[2]
+
+    @pytest.mark.parametrize(
+        "name", ["neg_log_loss", "error_detection_f1", "d2_absolute_error", "recall_at_fpr"]
+    )
     def test_scores_that_only_sound_like_losses(self, rng, name):
         table = long(wide(rng, fold=range(5)), name).assign(criterion="mse")
         assert compare_scores(table, model_column="model", folds=5).best == "b"

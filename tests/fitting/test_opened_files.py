@@ -134,6 +134,17 @@ def test_a_file_that_a_shared_step_read_counts_for_every_model():
     assert counts(compare(*models)) == (6, 0)
 
 
+def test_a_file_counts_for_the_model_that_gets_it_from_anothers_cache():
+    remembered = functools.cache(from_mat)
+    other = make_pipeline(FunctionTransformer(lambda X: -X[:, [remembered()]]), GaussianNB())
+    write_mat(0)
+    compare(choosing(remembered), other)
+    write_mat(1)
+    remembered.cache_clear()
+    assert counts(compare(choosing(remembered), other)) == (6, 0)
+    assert counts(compare(choosing(remembered), other)) == (0, 6)
+
+
 def test_the_same_code_in_another_folder_reads_that_folders_file(tmp_path, monkeypatch):
     for column in (0, 1):
         (tmp_path / str(column)).mkdir()

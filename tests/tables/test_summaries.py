@@ -70,6 +70,30 @@ def test_a_column_that_counts_is_no_group(name, values):
     assert result.table[0].statistic == pytest.approx(F) and name in result.warnings[0]
 
 
+@pytest.mark.parametrize("values", [[1, 2, 3, 5, 6, 7], [3, 1, 2, 6, 4, 5]])
+def test_a_numbering_may_have_gaps_and_be_sorted_away(values):
+    assert f_of(WIDE.assign(Plate=values)) == pytest.approx(F)
+
+
+@pytest.mark.parametrize("name", ["experiment", "no", "run"])
+def test_a_group_or_model_may_be_named_like_a_key(name):
+    counts = pd.DataFrame({"a": [4, 5, 6, 5, 7], "b": [5, 5, 6, 4, 7], name: [8, 9, 9, 7, 10]})
+    assert f_of(counts) == pytest.approx(stats.f_oneway(*counts.to_numpy().T).statistic)
+    assert compare_scores(counts, folds=5).best == name
+    counts[name] = [1, 2, 3, 1, 2]
+    assert len(anova(counts).groups) == len(compare_scores(counts, from_seeds=True).models) == 2
+
+
+def test_a_gap_in_the_numbering_sets_a_short_summary_apart(read):
+    text = "rep,A,B\n1,5.1,6.2\n2,5.4,6.0\n3,4.8,6.6\n,5.1,6.3\n,0.3,0.3\n"
+    assert len(read(text)) == 3
+
+
+def test_a_row_of_wins_is_no_data_set(read):
+    text = WIDE.set_axis(list("abcdef")).to_csv(index_label="Dataset")
+    assert len(read(f"{text}Avg. Rank,2.7,2.0,1.3\nWins,0,1,5\n")) == 6
+
+
 def test_a_column_of_means_is_no_group():
     assert f_of(WIDE.assign(Mean=WIDE.mean(axis=1), SD=WIDE.std(axis=1))) == pytest.approx(F)
 
@@ -120,3 +144,8 @@ def test_skewed_measurements_are_seldom_taken_for_codes():
     rng = np.random.default_rng(0)
     samples = [rng.lognormal(2, 1, rng.integers(10, 200)).round() for _ in range(500)]
     assert sum(bool(missing_code_warnings(sample, "y")) for sample in samples) <= 5
+
+
+@pytest.mark.parametrize("values", [[0, 1, 2, 1, 0, 1, -2], [0, 1, 4, 2, 0, 3, 22]])
+def test_an_ordinary_outlier_is_no_code(values):
+    assert not missing_code_warnings(np.array(values, dtype=float), "y")

@@ -74,9 +74,11 @@ class ScoresLayout:
             "higher_is_better": self.higher_is_better,
         }
         notes = list(table.notes)
-        if hints.is_loss(file.stem) and not (self.lower_is_better or self.higher_is_better):
+        names = {caption: caption for caption in table._captions} | {file.name: file.stem}
+        losses = [shown for shown, name in names.items() if hints.is_loss(name)]
+        if losses and not (self.lower_is_better or self.higher_is_better):
             notes.append(
-                f"The name {file.name!r} sounds like a loss, but higher scores count as better. To "
+                f"{losses[0]!r} sounds like a loss, but higher scores count as better. To "
                 "confirm or correct that, give --higher-is-better or --lower-is-better."
             )
         return arguments, notes

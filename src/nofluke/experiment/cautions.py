@@ -95,3 +95,14 @@ def narrow_passes(
                     "noise, as with nearest neighbours. The test is a little loose there; confirm "
                     "it on new rows.",
                 )
+
+
+def faulty_probabilities(run: Run, metric: Metric) -> Iterator[Notice]:
+    """For a function of the fitted model, which may or may not read them."""
+    for name, folds in run.predictions.items():
+        if fault := next(filter(None, (fold.probability_fault() for fold in folds)), None):
+            yield Notice(
+                "bad_probabilities",
+                f"{name} has faulty probabilities: {fault}. If {metric.name} reads them, this "
+                "model's score is wrong.",
+            )

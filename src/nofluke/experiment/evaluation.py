@@ -133,6 +133,8 @@ def evaluate(run: Run, metric: Metric, test: FoldTest, rules: Rules) -> Evaluati
     design, notices = Design(run.rows, run.plan), list(run.notices)
     for name, message in failures.items():
         notices.append(Notice("model_failed", f"{name} failed and is left out: {message}"))
+    if metric.needs == "model":
+        notices += cautions.faulty_probabilities(run, metric)
     if math.isnan(baseline.mean):
         sentence = f"{metric.name} has no value for a constant prediction, so there is no baseline."
         notices.append(Notice("no_baseline", sentence))

@@ -22,12 +22,12 @@ from nofluke.presets.catalogue import (
     PRESETS,
     Shape,
     default_presets,
-    in_safe_units,
     too_large_for,
 )
 from nofluke.presets.penalties import as_installed
 from nofluke.presets.preparing import Preparation, is_identifier
 from nofluke.presets.specs import Spec, parse_specs
+from nofluke.presets.units import in_safe_units
 from nofluke.presets.user_file import UserFile
 from nofluke.tables.frames import as_frame
 from nofluke.tables.kinds import kind_of

@@ -5,24 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeCV
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from nofluke.presets.estimators import BoostingClassifier, BoostingRegressor, WithProbabilities
 from nofluke.presets.preparing import Style
-from nofluke.stats.arrays import Floats
+from nofluke.presets.units import scaled_target
 
 Settings = Mapping[str, object]
 _ROWS_A_TREE = 20_000
-_LEAST_SPREAD = 1e-5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,23 +39,6 @@ class Recipe:
     style: Style
     estimator: Any
     wrap: Callable[[Any], Any] | None = None
-
-
-def _scaled_target(estimator: Any) -> Any:
-    return TransformedTargetRegressor(estimator, transformer=StandardScaler(), check_inverse=False)
-
-
-def in_safe_units(pipeline: Any, amounts: Floats, settings: Settings) -> Any:
-    """The pipeline of a tree preset, on a standardised target if the target needs that.
-
-    scikit-learn's trees take a variance under 2e-16 for none, and lose it to cancellation beside
-    a large mean. Target means in tiny units are lost to them as features too.
-    """
-    low, middle, high = np.quantile(np.unique(amounts), [0.25, 0.5, 0.75])
-    if high - low >= _LEAST_SPREAD * max(abs(middle), 1):
-        return pipeline
-    must_be_positive = {settings.get("criterion"), settings.get("loss")} & {"poisson", "gamma"}
-    return _scaled_target(pipeline).set_params(transformer__with_mean=not must_be_positive)
 
 
 def _linear(shape: Shape, settings: Settings) -> Recipe:
@@ -95,7 +75,7 @@ def _tree(shape: Shape, settings: Settings) -> Recipe:
 
 def _svm(shape: Shape, settings: Settings) -> Recipe:
     if not shape.classes:
-        return Recipe("distances", SVR(), _scaled_target)
+        return Recipe("distances", SVR(), scaled_target)
     if shape.has_text and not {"kernel", "gamma"} & settings.keys():
         return Recipe("linear", LinearSVC(C=0.03, max_iter=5_000), WithProbabilities)
     return Recipe("distances", SVC(), WithProbabilities)
@@ -145,7 +125,7 @@ def _mlp(shape: Shape, settings: Settings) -> Recipe:
         max_iter=1_000,
         tol=5e-4,
     )
-    return Recipe("distances", estimator, None if shape.classes else _scaled_target)
+    return Recipe("distances", estimator, None if shape.classes else scaled_target)
 
 
 PRESETS: dict[str, Callable[[Shape, Settings], Recipe]] = {

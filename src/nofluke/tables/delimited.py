@@ -179,7 +179,7 @@ def _read(text: str, dialect: _Dialect, header_row: int | None, limits: Limits) 
     raw = build_raw_table(
         names, cells, lines, limits, unit="line", separator=separator, notes=notes
     )
-    raw = drop_footers(raw)
+    raw = drop_footers(replace(raw, captions=header.captions))
     short = raw.lines.filter(raw.lines.is_in(lines.filter(widths < len(names)).implode()))
     if short.is_empty():
         return raw

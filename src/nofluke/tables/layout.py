@@ -22,11 +22,15 @@ Row = Sequence[str]
 
 @dataclass(frozen=True)
 class Header:
-    """The column names, and the position among the first rows of the first row of data."""
+    """The column names, and the position among the first rows of the first row of data.
+
+    `captions` are the titles and units that were skipped.
+    """
 
     names: Row
     data: int
     notes: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
 
 
 def find_header(
@@ -74,7 +78,9 @@ def find_header(
             f"The names on {unit} {lines[at]} look like values. Is the header missing? "
             "If so, give --header-row 0."
         )
-    return Header(head[at], data, tuple(notes))
+    titles = [text for i in above if ":" not in (text := " ".join(filter(None, rows[i])))]
+    units = [" ".join(dict.fromkeys(filter(None, row))) for row in rows[at + 1 : data]]
+    return Header(head[at], data, tuple(notes), (*titles, *units))
 
 
 def _cell(row: Row, column: int) -> str:

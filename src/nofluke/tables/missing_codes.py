@@ -7,8 +7,8 @@ import numpy as np
 from nofluke.report.cells import count
 from nofluke.stats.arrays import Floats
 
-# One digit over and over (77, 999.9), its neighbours (98, 9997), or a negative digit.
-_LIKE_A_CODE = re.compile(r"-?([1-9])\1+(\.\1+)?|-?9+[5-8]|-[1-9](\.9+)?")
+# One digit over and over (77, 555, 999.9), its neighbours (98, 9997), or -1 and -7 to -9.
+_LIKE_A_CODE = re.compile(r"-?(?![1-5]{2}$)([1-9])\1+(\.\1+)?|-?9+[5-8]|-[17-9](\.9+)?")
 _ENDS = 3
 _FEWEST_OTHERS = 4
 

@@ -27,6 +27,7 @@ class RawTable:
     Cells are trimmed text, and null where empty. `lines` holds each row's place in the file, and
     `unit` says what that counts: "line", "row" or "record". `declared` is what the file says that a
     column of text holds, and `merged` names the columns in which one cell covers several rows.
+    `captions` are the titles, units and sheet's name around the table.
     """
 
     cells: pl.DataFrame
@@ -36,6 +37,7 @@ class RawTable:
     notes: tuple[str, ...] = ()
     declared: Mapping[str, Declared] = field(default_factory=dict)
     merged: tuple[str, ...] = ()
+    captions: tuple[str, ...] = ()
 
 
 def shortened(text: str, most: int = 40) -> str:

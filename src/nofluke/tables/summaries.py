@@ -111,10 +111,19 @@ class _Grid:
         return not any(self.labels[row, c] in self.labels[above, c] for c in columns)
 
     def breaks_a_count(self, row: int, above: Ints) -> bool:
-        """Whether the row starts with a label where the others have a number, such as a fold's."""
+        """Whether the row starts with a label or a gap where the others have a fold's number."""
+        if np.isnan(self.values[row, 0]) and (np.diff(self.values[above, 0]) == 1).all():
+            return True
         first = int(self.is_label[row].argmax())
         is_key = self.is_label[row, first] and np.isnan(self.values[row, :first]).all()
         return bool(is_key and (self.values[above, first] % 1 == 0).all())
+
+    def is_a_tally(self, row: int, above: Ints) -> bool:
+        """Whether it counts the rows above, as one of wins does, which themselves are no counts."""
+        columns = self.compared(row, above)
+        stated, body = self.values[row, columns], self.values[above][:, columns]
+        counts = np.isin(stated, np.arange(len(above) + 1)).all() and stated.sum() > 0
+        return bool(counts and (body % 1 > 0).any())
 
     def is_called_the_mean(self, row: int) -> bool:
         others = np.delete(np.arange(len(self.values)), row)
@@ -219,5 +228,8 @@ def _starts_summaries(grid: _Grid, row: int, following: Sequence[int], above: In
 def _follows_on(grid: _Grid, row: int, above: Ints) -> bool:
     """Whether a row below a summary is one too."""
     return grid.is_new(row, above) and bool(
-        grid.named[row] or grid.breaks_a_count(row, above) or grid.chance(row, above) <= 1
+        grid.named[row]
+        or grid.breaks_a_count(row, above)
+        or grid.is_a_tally(row, above)
+        or grid.chance(row, above) <= 1
     )

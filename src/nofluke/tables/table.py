@@ -156,6 +156,10 @@ class Table:
         digits = column.values.cast(pl.String) if column.digits is None else column.digits
         return digits.alias(name)
 
+    @property
+    def _captions(self) -> tuple[str, ...]:
+        return self._raw.captions
+
     def _is_merged(self, name: str) -> bool:
         """Whether one cell of this column gave its value to several rows."""
         return name in self._raw.merged

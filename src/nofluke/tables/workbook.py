@@ -87,6 +87,7 @@ def _table(sheet: Sheet, header_row: int | None, limits: Limits, notes: list[str
     )
     return replace(
         raw,
+        captions=(sheet.name, *header.captions),
         declared={names[column]: "duration" for column in sheet.durations},
         merged=tuple({names[cell.column] for cell in sheet.copies if cell.row >= start}),
     )

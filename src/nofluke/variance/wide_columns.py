@@ -11,6 +11,7 @@ from nofluke.stats.arrays import Floats
 from nofluke.tables.summaries import find_summaries
 
 _MOST_ROWS_COMPARED = 100
+_FEWEST_IN_ANY_ORDER = 4
 
 
 def other_columns(columns: Sequence[pl.Series]) -> dict[str, str]:
@@ -33,16 +34,34 @@ def _is_key(column: pl.Series, others: Sequence[pl.Series], *, is_first: bool) -
     values = column.drop_nulls().cast(pl.Float64).to_numpy()
     if not _is_whole(column) or len(values) < 2 or _is_in_a_series(column.name, others):
         return False
-    if hints.names_rows(column.name):
+    stands_out = not all(map(_is_whole, others))
+    if hints.names_rows(column.name) and _bears_out_a_name(values, stands_out=stands_out):
+        return True
+    if stands_out and _is_numbering(values) and len(set(values)) >= _FEWEST_IN_ANY_ORDER:
         return True
     if len(values) < 3 or not _counts(values, from_anywhere=is_first):
         return False
-    if all(map(_is_whole, others)):
+    if not stands_out:
         raise InputError(
             f"Column {column.name!r} counts the rows, so it may be a group or a replicate's "
             "number. Name the groups with columns (--columns)."
         )
     return True
+
+
+def _bears_out_a_name(values: Floats, *, stands_out: bool) -> bool:
+    """Groups are also called 'experiment' or 'no', so the name of a key is not enough."""
+    is_even = not np.ptp(np.unique(values, return_counts=True)[1])
+    if stands_out and (is_even or values.min() in (0, 1)):
+        return True
+    starts_again = (values[1:] == values[0]) & (values[:-1] > values[0])
+    return _is_numbering(values) or bool(((np.diff(values) == 1) | starts_again).all())
+
+
+def _is_numbering(values: Floats) -> bool:
+    """Each of 1, 2, 3 and so on as often as the next, in any order, with perhaps a few lost."""
+    levels, times = np.unique(values, return_counts=True)
+    return bool(levels[0] in (0, 1) and levels[-1] <= 1.5 * len(levels) and not np.ptp(times))
 
 
 def _is_whole(column: pl.Series) -> bool:

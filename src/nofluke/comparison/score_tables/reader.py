@@ -1,6 +1,6 @@
 """Read a table of scores, and account for each of its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +37,7 @@ def read_scores(
     elif score_column is not None:
         raise InputError("--score-column is for a long table. Give --model-column too.")
     else:
-        table = read_wide(columns, models, keys)
+        table = read_wide(columns, models, keys, scoring)
         used = list(table.models)
     reading = [*table.reading]
     for metrics in chosen:
@@ -47,12 +47,20 @@ def read_scores(
         reading.append("Of a mean with its spread, only the mean is used.")
     table = replace(
         table,
+        metric_names=table.metric_names or _shared_name(scores),
         unused=tuple(name for name in columns if name not in used),
         reading=tuple(reading),
         notes=(*notes, *table.notes),
     )
     table = _without_summaries(table).of_models(models)
     return replace(table, notes=(*table.notes, *missing_code_warnings(table.values, "the scores")))
+
+
+def _shared_name(scores: object) -> tuple[str, ...]:
+    """Series that were cut from one column, such as 'rmse', keep its name."""
+    columns = scores.values() if isinstance(scores, Mapping) else ()
+    names = {str(getattr(column, "name", "")) for column in columns}
+    return tuple(names) if len(names) == 1 else ()
 
 
 def _holds(column: TableColumn, metric: str | None) -> bool:

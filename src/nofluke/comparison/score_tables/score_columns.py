@@ -20,7 +20,13 @@ _ROUNDING = 0.05
 def scores_among(columns: Sequence[TableColumn]) -> list[TableColumn]:
     numeric = [c for c in columns if c.is_numeric and not hints.is_summary(c.name)]
     fractions = [column for column in numeric if not column.is_whole]
-    scores = [c for c in numeric if not (c.cells.count() and c.is_whole and _is_key(c, fractions))]
+    unnamed = [column for column in numeric if not hints.names_rows(column.name)]
+    scores = [
+        column
+        for column in numeric
+        if not (column.cells.count() and column.is_whole)
+        or not (_is_key(column, fractions) if column in unnamed else _is_as_named(column, unnamed))
+    ]
     if scores and is_axis(scores[0], scores[1:]):
         scores.pop(0)
     spreads = [column for column in scores if _is_spread(column, scores)]
@@ -35,10 +41,16 @@ def scores_among(columns: Sequence[TableColumn]) -> list[TableColumn]:
     return scores
 
 
+def _is_as_named(column: TableColumn, others: Sequence[TableColumn]) -> bool:
+    """Whether whole numbers bear out the name of a key. A model may be called 'experiment' too."""
+    if not others or column.is_counter or not _is_on_scale(column, others):
+        return True
+    in_order = bool((np.diff(column.numbers) >= 0).all())
+    return in_order or (column.is_even and not any(other.is_whole for other in others))
+
+
 def _is_key(column: TableColumn, fractions: Sequence[TableColumn]) -> bool:
     """Whether whole numbers count or name something, and are no model's scores."""
-    if hints.names_rows(column.name):
-        return True
     if not fractions:
         return column.is_counter and column.is_rising and len(column.levels) >= _FEWEST_ROWS
     varies, several = len(column.levels) > 1, len(fractions) > 1

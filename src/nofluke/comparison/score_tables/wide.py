@@ -13,13 +13,16 @@ from nofluke.errors import InputError, listing
 
 
 def read_wide(
-    columns: Mapping[str, TableColumn], models: Sequence[str] | None, keys: Sequence[str] | None
+    columns: Mapping[str, TableColumn],
+    models: Sequence[str] | None,
+    keys: Sequence[str] | None,
+    scoring: str | None,
 ) -> ScoreTable:
     """`models` and `keys` are the user's own choice of columns, if any."""
     free = [column for name, column in columns.items() if name not in (keys or ())]
     if models is None:
         scores = scores_among(free)
-        _require_models(scores)
+        _require_models([column.name for column in scores], scoring)
     else:
         scores = [columns[name] for name in known("model", models, list(columns))]
     rest = [column for column in columns.values() if column not in scores and column.cells.count()]
@@ -41,24 +44,34 @@ def read_wide(
     notes = [f"Did not take {listing(odd)} for scores. To choose, give --models."] if odd else []
     # A table's corner often holds the metric, as in 'Data set / RMSE'.
     corner = [c.name for c in labels[:1] if c.cells.dtype.to_python() is str]
+    names_tell = hints.are_metrics(names) and not _are_variants(names)
     return ScoreTable(
         models=names,
         values=np.array([column.numbers for column in scores]).reshape(len(names), rows).T,
         labels=tuple(labels),
         keys=tuple(found),
         keys_given=keys is not None,
-        metric_names=names if all(map(hints.metric_of, names)) else tuple(corner),
+        metric_names=names if names_tell else tuple(corner),
         reading=(f"The models are the columns {listing(names, 8)}.",),
         notes=tuple(notes),
     )
 
 
-def _require_models(scores: Sequence[TableColumn]) -> None:
+def _are_variants(names: Sequence[str]) -> bool:
+    """As ResNet+CE and ResNet+Dice are of ResNet: models that are named after a training loss."""
+    plain = [hints.words(name) for name in names if not hints.metric_of(name)]
+    named = [hints.words(name) for name in names if hints.metric_of(name)]
+    return any(all(words[: len(base)] == base for words in named) for base in plain if base)
+
+
+def _require_models(names: Sequence[str], scoring: str | None) -> None:
     """Refuse columns that are named as different metrics, or as folds."""
-    names = [column.name for column in scores]
     metrics = {hints.metric_of(name) or "score" in hints.words(name) for name in names}
     parts = set(map(hints.part_of, names))
-    if len(metrics - {False}) > 1 or parts == {"train", "test"}:
+    # If the user names a metric that no column does, they all hold that one.
+    is_given = hints.metric_of(scoring or "") not in (None, *metrics)
+    differ = len(metrics - {False}) > 1 and not (is_given or _are_variants(names))
+    if differ or parts == {"train", "test"}:
         raise InputError(
             f"The columns {listing(names, 8)} seem to hold different metrics, which cannot be "
             "compared. Name the models' columns in --models or, if one column names the models, "

@@ -30,13 +30,15 @@ class FitCache:
 
     def __init__(self, folder: str | os.PathLike[str] | None, work: Work) -> None:
         self._store = None if folder is None else Store(folder)
-        self._work = work
         self._write_error: BaseException | None = None
-        self._freshness = Freshness()
         self._unwatched: dict[str, dict[Job, Prediction]] = defaultdict(dict)
         self._splits: dict[Split, str | None] = {}
         self._models = {} if folder is None else _model_keys(work)
         self._not_stored = {name for name, keys in self._models.items() if not keys}
+        self._own_code = {
+            name for name in self._models if user_modules((work.models[name], work.probes[name]))
+        }
+        self._freshness = Freshness(self._own_code)
 
     def load(self, jobs: Sequence[Job]) -> dict[Job, Prediction]:
         """The stored fits that are known to be fresh."""
@@ -44,9 +46,8 @@ class FitCache:
         for job in jobs:
             if fit := self._find(job):
                 (self._unwatched[job.model] if fit.files is None else fresh)[job] = fit.prediction
-        for model in list(self._unwatched):
-            if not user_modules((self._work.models[model], self._work.probes[model])):
-                fresh |= self._unwatched.pop(model)
+        for model in self._unwatched.keys() - self._own_code:
+            fresh |= self._unwatched.pop(model)
         return fresh | self.vouched_for()
 
     def trial_jobs(self) -> list[Job]:

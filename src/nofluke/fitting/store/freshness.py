@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
@@ -9,9 +10,13 @@ from nofluke.fitting.opened_files import ABSENT, UNKNOWN, Digests, Files
 
 
 class Freshness:
-    """What one run has learned of each model's files, from its stored fits and its new ones."""
+    """What one run has learned of each model's files, from its stored fits and its new ones.
 
-    def __init__(self) -> None:
+    The models in `own_code` may share a cached loader, so what one reads counts for them all.
+    """
+
+    def __init__(self, own_code: Collection[str]) -> None:
+        self._own_code = own_code
         self._digest = cache(Digests().of)
         self._read: dict[str, dict[str, str]] = {}
         self._changed: dict[str, set[str]] = defaultdict(set)
@@ -36,9 +41,11 @@ class Freshness:
         """The files to keep with a new fit, or None if they could not show that it is fresh."""
         # A model may read a file in its first fit only, and remember it for the others.
         read, changed = self._read.setdefault(model, {}), self._changed[model]
-        for path, digest in files.items():
-            if read.setdefault(path, digest) != digest:
-                read[path] = UNKNOWN
+        sharing = self._own_code if model in self._own_code else ()
+        for found in (files, *(self._read.get(other, {}) for other in sharing if other != model)):
+            for path, digest in found.items():
+                if read.setdefault(path, digest) != digest:
+                    read[path] = UNKNOWN
         # One that opens none of the changed files again has remembered their old content.
         if UNKNOWN in read.values() or (changed and changed.isdisjoint(read)):
             return None
