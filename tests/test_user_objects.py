@@ -45,7 +45,10 @@ def compare(model, X=X, y=Y, cv=CV, **options):
 
 def assert_as_in_scikit_learn(model, X=X, y=Y, cv=CV, *, scoring, theirs=None):
     result = compare(model, X, y, cv, scoring=scoring)
-    expected = cross_val_score(model, X if theirs is None else theirs, y, cv=cv, scoring=scoring)
+    # scikit-learn 1.7 cannot print the scorer of a partial, which cross_val_score tries to do.
+    expected = cross_val_score(
+        model, X if theirs is None else theirs, y, cv=cv, scoring=lambda *a: get_scorer(scoring)(*a)
+    )
     assert result.model("m").split_scores == pytest.approx(expected)
     return result
 
