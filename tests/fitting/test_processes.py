@@ -73,6 +73,21 @@ with sigint_blocked():
     assert int(blocked) == signal.SIGINT
 
 
+def test_a_stopped_pool_leaves_no_thread_for_the_exit_to_cut_short():
+    threads = run_script("""
+import threading, time
+from joblib.externals.loky.backend.queues import Queue
+from nofluke.fitting.executors.pools import new_pool, stop_pool
+feed = Queue._feed
+Queue._feed = staticmethod(lambda *arguments: (feed(*arguments), time.sleep(0.02)))
+pool = new_pool()
+pool.submit(int).result()
+stop_pool(pool)
+print(threading.active_count())
+""")
+    assert int(threads) == 1
+
+
 def test_ctrl_c_right_after_a_fit_is_submitted_prints_no_traceback():
     printed = run_script("""
 import sys

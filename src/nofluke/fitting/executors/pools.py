@@ -17,6 +17,7 @@ from nofluke.fitting.executors import worker
 from nofluke.fitting.versions import Imports
 
 _IDLE_SECONDS = 300
+_FEEDER_SECONDS = 0.5
 # Above that of multiprocessing's queues, which must still work.
 _EXIT_PRIORITY = 20
 
@@ -43,6 +44,17 @@ def new_pool() -> Any:
     )
 
 
+def stop_pool(pool: Any) -> None:
+    """Kill the worker, and wait for the thread that fed it.
+
+    loky does not wait. If Python exits while that thread frees a semaphore, loky reports a leak.
+    """
+    feeder = getattr(getattr(pool, "_call_queue", None), "_thread", None)
+    pool.shutdown(kill_workers=True)
+    if feeder is not None:
+        feeder.join(_FEEDER_SECONDS)
+
+
 def take_pool(run: str) -> Any:
     """An idle worker that holds no outdated code, or else a new one."""
     while True:
@@ -52,7 +64,7 @@ def take_pool(run: str) -> Any:
             return new_pool()
         if idle.suits(run):
             return idle.pool
-        idle.pool.shutdown(kill_workers=True)
+        stop_pool(idle.pool)
 
 
 def keep_pool(pool: Any, run: str) -> None:
@@ -67,7 +79,7 @@ def _idle_in(process: int) -> list[_Idle]:
 
     def shut_down() -> None:
         for one in idle:
-            one.pool.shutdown(kill_workers=True)
+            stop_pool(one.pool)
 
     # A child of multiprocessing waits for its own children before it runs any other exit handler.
     Finalize(None, shut_down, exitpriority=_EXIT_PRIORITY)

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any
 
 from nofluke.fitting.executors.job_queue import CRASHED, JobQueue, Outcomes
-from nofluke.fitting.executors.pools import keep_pool, new_pool, take_pool
+from nofluke.fitting.executors.pools import keep_pool, new_pool, stop_pool, take_pool
 from nofluke.fitting.executors.transport import PackedWork, pack, scratch_file
 from nofluke.fitting.executors.worker import CannotSendError, Setup, drop_work, run_job
 from nofluke.fitting.fit import Failure, Job, Work
@@ -84,7 +84,7 @@ class _WorkerPools:
             self._running[future] = (worker, job)
 
     def _replace(self, worker: int) -> None:
-        self._pools[worker].shutdown(kill_workers=True)
+        stop_pool(self._pools[worker])
         self._pools[worker] = new_pool()
 
     def kill(self) -> None:
@@ -92,7 +92,7 @@ class _WorkerPools:
         while not all(future.running() or future.done() for future in self._running):
             time.sleep(0.001)
         for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+            stop_pool(pool)
 
     def keep_for_next_run(self) -> None:
         for pool in self._pools:
