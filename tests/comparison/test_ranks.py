@@ -131,3 +131,9 @@ def test_the_command(scores, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["ranks"] == {"a": 1, "b": 2}
     assert "Critical difference 0.49" in report.read_text(encoding="utf-8")
     assert run(["rank", str(file), "--report", str(file)]) == 2
+
+
+def test_an_empty_column_is_not_listed_among_the_models(scores):
+    with pytest.warns(NoflukeWarning, match="Left out 'todo', with no scores"):
+        result = nofluke.rank(scores.assign(todo=np.nan))
+    assert "The models are the columns 'a', 'b', 'c', 'd'." in result.reading
