@@ -1,5 +1,6 @@
 """A real Dask cluster on the loopback address."""
 
+import contextlib
 import importlib
 import os
 import shutil
@@ -39,8 +40,8 @@ class Picks(DecisionTreeClassifier):
 """
 
 
-@pytest.fixture(scope="module")
-def client():
+@contextlib.contextmanager
+def two_workers():
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 1}),
         LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
@@ -49,10 +50,22 @@ def client():
         yield client
 
 
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as client:
+        yield client
+
+
 @pytest.fixture
-def own(client, tmp_path, monkeypatch):
-    """A module that the workers, which are already running, cannot import."""
-    client.wait_for_workers(2)
+def disposable_client():
+    """For a test that kills workers. Dask does not replace one that is killed as it restarts."""
+    with two_workers() as client:
+        yield client
+
+
+@pytest.fixture
+def own(tmp_path, monkeypatch):
+    """A module that workers cannot import if they are already running: name their fixture first."""
     (tmp_path / f"{tmp_path.name}.py").write_text(OWN_MODELS)
     monkeypatch.syspath_prepend(tmp_path)
     return importlib.import_module(tmp_path.name)
@@ -70,7 +83,8 @@ def test_an_address_gives_the_local_numbers(client, own):
     assert there.pairs == nofluke.compare(models, X, Y, repeats=1, n_jobs=1).pairs
 
 
-def test_a_worker_killed_mid_run_costs_only_its_current_fits(client, own, tmp_path):
+def test_a_worker_killed_mid_run_costs_only_its_current_fits(disposable_client, own, tmp_path):
+    client = disposable_client
     victim, store = next(iter(client.run(os.getpid).values())), tmp_path / "store"
     finished, saved_by_then = set(), []
 
@@ -90,7 +104,8 @@ def test_a_worker_killed_mid_run_costs_only_its_current_fits(client, own, tmp_pa
     assert there.pairs == here.pairs
 
 
-def test_no_model_is_blamed_when_workers_die_as_they_receive_the_data(client, own):
+def test_no_model_is_blamed_when_workers_die_as_they_receive_the_data(disposable_client, own):
+    client = disposable_client
     scheduler, killed = client.cluster.scheduler, []
 
     class KillAtTheDataTask(SchedulerPlugin):

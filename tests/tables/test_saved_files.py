@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from nofluke import InputError, anova, read_table
@@ -69,5 +70,9 @@ def test_stored_text_is_parsed_on_request():
 
 
 def test_sparks_time_stamps_reach_past_nanoseconds():
-    found = read_table(SAVED / "int96.parquet").frame["old"].to_list()
-    assert found == [datetime(1500, 1, 2), datetime(9999, 12, 31)]
+    if pl.__version__.startswith("1."):
+        with pytest.raises(InputError, match="Install polars 2"):
+            read_table(SAVED / "int96.parquet")
+    else:
+        found = read_table(SAVED / "int96.parquet").frame["old"].to_list()
+        assert found == [datetime(1500, 1, 2), datetime(9999, 12, 31)]

@@ -15,6 +15,8 @@ from nofluke.tables.raw import Declared, RawTable, build_raw_table, column_name
 PARQUET = b"PAR1\x15"
 _ARROW_KEY = "ARROW:schema"
 _ZONE_OFFSET = re.compile(rb"[-+][0-9]{2}:[0-9]{2}\x00")
+# A column's entry in the footer: the type INT96, perhaps a length, how it repeats, and its name.
+_INT96_COLUMN = re.compile(rb"\x15\x06(?:\x15.\x15|\x25)[\x00\x02]\x18", re.DOTALL)
 _DURATION = re.compile(r"(?:timedelta64|duration)\[(\w+)\]")
 _PERIOD = re.compile(r"period\[[0-9]*([A-Za-z]+)-?([A-Z]*)\]")
 # The NumPy unit that each of pandas' periods counts from 1970, and how many of them it lasts.
@@ -34,6 +36,7 @@ def read_parquet(data: bytes, limits: Limits) -> RawTable:
     """The table. Decimals go on as text, which keeps their digits."""
     try:
         metadata = pl.read_parquet_metadata(data)
+        _require_int96_support(data)
         frame = _collect(_without_arrow_types(data, metadata), limits)
         in_pandas = json.loads(metadata.get("pandas", "{}")).get("columns", [])
     except InputError:
@@ -61,6 +64,16 @@ def read_parquet(data: bytes, limits: Limits) -> RawTable:
     lines = pl.int_range(1, frame.height + 1, eager=True)
     raw = build_raw_table(frame.columns, pl.DataFrame(columns), lines, limits, unit="row")
     return replace(raw, declared=declared)
+
+
+def _require_int96_support(data: bytes) -> None:
+    """polars 1 reads the year 9999 of such a time stamp as 1816, with no sign of trouble."""
+    footer = data[-8 - int.from_bytes(data[-8:-4], "little") :]
+    if pl.__version__.startswith("1.") and _INT96_COLUMN.search(footer):
+        raise InputError(
+            "The Parquet file has INT96 time stamps, as Spark and Hive write them, which polars "
+            f"{pl.__version__} can misread. Install polars 2 or later."
+        )
 
 
 def _without_arrow_types(data: bytes, metadata: dict[str, str]) -> bytes:
