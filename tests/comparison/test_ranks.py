@@ -137,3 +137,12 @@ def test_an_empty_column_is_not_listed_among_the_models(scores):
     with pytest.warns(NoflukeWarning, match="Left out 'todo', with no scores"):
         result = nofluke.rank(scores.assign(todo=np.nan))
     assert "The models are the columns 'a', 'b', 'c', 'd'." in result.reading
+
+
+def test_a_column_with_only_a_summary_is_not_listed_among_the_models(scores):
+    table = scores.assign(todo=np.nan, dataset=[f"set {row}" for row in range(len(scores))])
+    table.loc[len(table)] = {**scores.mean(), "todo": 0.5, "dataset": "Mean"}
+    with pytest.warns(NoflukeWarning) as caught:
+        result = nofluke.rank(table)
+    assert any("Left out 'todo', with no scores" in str(one.message) for one in caught)
+    assert "The models are the columns 'a', 'b', 'c', 'd'." in result.reading

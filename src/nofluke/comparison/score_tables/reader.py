@@ -53,6 +53,10 @@ def read_scores(
         notes=(*notes, *table.notes),
     )
     table = _without_summaries(table).of_models(models)
+    if model_column is None:
+        # Only now is it known which columns have scores.
+        named = f"The models are the columns {listing(table.models, 8)}."
+        table = replace(table, reading=(named, *table.reading))
     return replace(table, notes=(*table.notes, *missing_code_warnings(table.values, "the scores")))
 
 

@@ -44,8 +44,6 @@ def read_wide(
     notes = [f"Did not take {listing(odd)} for scores. To choose, give --models."] if odd else []
     # A table's corner often holds the metric, as in 'Data set / RMSE'.
     corner = [c.name for c in labels[:1] if c.cells.dtype.to_python() is str]
-    # The reader leaves out an empty column, and says so.
-    scored = [column.name for column in scores if column.cells.count()]
     names_tell = hints.are_metrics(names) and not _are_variants(names)
     return ScoreTable(
         models=names,
@@ -54,7 +52,6 @@ def read_wide(
         keys=tuple(found),
         keys_given=keys is not None,
         metric_names=names if names_tell else tuple(corner),
-        reading=(f"The models are the columns {listing(scored, 8)}.",),
         notes=tuple(notes),
     )
 
