@@ -126,15 +126,16 @@ class TestLmEval:
         assert peak < next(tmp_path.glob("samples_*")).stat().st_size / 5
 
 
-class TestInspect:
-    @pytest.fixture(scope="class")
-    def logs(self, inspect_ai, tmp_path_factory):
-        folder = tmp_path_factory.mktemp("inspect")
-        script = Path(__file__).with_name("write_inspect_logs.py")
-        home = os.environ | {"XDG_DATA_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
-        subprocess.run([sys.executable, script, folder], check=True, cwd=folder, env=home)
-        return folder
+@pytest.fixture(scope="module")
+def logs(inspect_ai, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("inspect")
+    script = Path(__file__).with_name("write_inspect_logs.py")
+    home = os.environ | {"XDG_DATA_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
+    subprocess.run([sys.executable, script, folder], check=True, cwd=folder, env=home)
+    return folder
 
+
+class TestInspect:
     @pytest.mark.parametrize("form", ["eval", "json"])
     def test_scores_equal_inspects_own(self, logs, form):
         wanted = json.loads((logs / "wanted.json").read_text())

@@ -1,6 +1,7 @@
 """Each test of scores by item, against an independent value and by simulation."""
 
 import math
+from dataclasses import astuple
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,7 @@ import statsmodels.api as sm
 from scipy import integrate, stats
 from statsmodels.formula.api import ols
 
-from nofluke import InputError, compare_evals
+from nofluke import InputError, compare_evals, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::nofluke.NoflukeWarning")
 
@@ -266,3 +267,39 @@ def test_items_that_have_not_been_run_yet_do_not_hold_up_a_sequential_gate():
     scores = {"old": dict.fromkeys(range(900), 0.3), "new": dict.fromkeys(range(90), 1)}
     assert compare_evals(scores, champion="old", sequential=True).gate.status == "pass"
     assert compare_evals(scores, champion="old").gate.status == "undecided"
+
+
+def with_errors(form):
+    """Every item passes, but the challenger errored on three of its four tries."""
+    item, seed, sample = np.indices((200, 3, 4)).reshape(3, -1)
+    old = pd.DataFrame({"doc_id": item, "seed": seed, "sample": sample, "score": 1.0})
+    new = old.assign(score=np.where(sample == 0, 1.0, np.nan))
+    if form == "seeds with samples":
+        return {"old": old, "new": new}
+    if form == "samples":
+        return {"old": old[seed == 0], "new": new[seed == 0]}
+    old, new = (table.score[seed == 0].to_numpy().reshape(200, 4) for table in (old, new))
+    if form == "arrays":
+        return {"old": old, "new": new}
+    return {"old": dict(enumerate(old.tolist())), "new": dict(enumerate(new.tolist()))}
+
+
+@pytest.mark.parametrize("form", ["seeds with samples", "samples", "arrays", "mappings"])
+def test_errored_repeats_are_named_and_count_as_the_worst_at_the_gate(form, tmp_path):
+    result = compare_evals(with_errors(form), champion="old", margin=0.05)
+    assert (result.gate.status, result.gate.challengers[0].reason) == ("undecided", "unscored")
+    ((model, reason, items),) = map(astuple, result.left_out)
+    assert (model, reason, len(items), result.rows) == ("new", "unscored_repeats", 200, 200)
+    assert "errored or unscored repeats of 200 items in 'new'" in result.warnings[0]
+    # At worst it scores 0.25.
+    result.save(tmp_path / "run.nofluke")
+    saved = load(tmp_path / "run.nofluke")
+    assert [saved.rescore(margin=m).gate.status for m in (0.74, 0.8)] == ["undecided", "pass"]
+
+
+@pytest.mark.parametrize("form", [list, lambda rows: dict(enumerate(rows))])
+def test_fewer_samples_of_some_items_are_no_errors(form):
+    scores = {"old": form([[1, 1, 1]] * 200), "new": form([[1, 1, 1], [1]] * 100)}
+    result = compare_evals(scores, champion="old", margin=0.05)
+    assert (result.gate.status, result.left_out) == ("pass", ())
+    assert "fewer scores than others in 'new'" in result.warnings[0]

@@ -81,7 +81,7 @@ def variance_parts(scores: Scores, design: Benchmark) -> VarianceParts:
     if design.fixed:
         terms = [(one.by_seed, one.repeats - 1.0) for one in seeded]
         return VarianceParts(0, within + shared, 0, _satterthwaite(terms))
-    parts = design.by_unit(_by_item(scores) - scores.mean)
+    parts = design.by_unit(scores.row_values - scores.mean)
     between, df = variance_of_mean(parts, design.unit_shares, jackknife=design.groups is not None)
     terms = [(between, df), *((_upper_quartile(one), one.repeats - 1) for one in seeded)]
     within = min(within, between)
@@ -106,7 +106,7 @@ def paired_t(difference: Scores, design: Benchmark) -> Evidence:
     if design.fixed:
         return evidence
     if len(design.shares) < _LARGE_GROUP * len(design.unit_shares):
-        parts = design.by_unit(_by_item(difference))
+        parts = design.by_unit(difference.row_values)
         disputed = np.flatnonzero(np.abs(parts) > difference.rounding * design.unit_shares)
         evidence = guarded(evidence, parts[disputed])
     if design.lowest is None:
@@ -130,7 +130,7 @@ def score_interval(scores: Scores, design: Benchmark, alpha: float) -> Interval:
     """A bounded score gets the exact interval of as many coin flips as would vary as much."""
     if design.lowest is None:
         evidence = _student(scores, design)
-        parts = design.by_unit(_by_item(scores) - scores.mean) / evidence.standard_error
+        parts = design.by_unit(scores.row_values - scores.mean) / evidence.standard_error
         return skewed_interval(evidence, 0.0 if design.fixed else float((parts**3).sum()), alpha)
     share, variance = min(max(scores.mean - design.lowest, 0), 1), variance_parts(scores, design)
     trials = design.effective_units
@@ -143,7 +143,7 @@ def score_interval(scores: Scores, design: Benchmark, alpha: float) -> Interval:
 
 def exact_interval(scores: Scores, design: Benchmark, alpha: float) -> Interval:
     lowest, items = design.lowest or 0.0, len(design.shares)
-    low, high = clopper_pearson(float((_by_item(scores) - lowest).sum()), items, alpha)
+    low, high = clopper_pearson(float((scores.row_values - lowest).sum()), items, alpha)
     return (low + lowest, high + lowest)
 
 
@@ -159,9 +159,5 @@ def sequential_interval(scores: Scores, design: Benchmark, alpha: float) -> Inte
 
 def _unit_means(scores: Scores, design: Benchmark) -> Floats:
     if design.groups is None:
-        return _by_item(scores)
-    return design.by_unit(_by_item(scores)) / design.unit_shares
-
-
-def _by_item(scores: Scores) -> Floats:
-    return np.asarray(scores.by_row, dtype=float)
+        return scores.row_values
+    return design.by_unit(scores.row_values) / design.unit_shares

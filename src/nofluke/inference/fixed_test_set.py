@@ -14,7 +14,7 @@ from nofluke.errors import InputError
 from nofluke.inference.scores import Scores, score_folds
 from nofluke.metrics.constants import Constant, best_constant
 from nofluke.metrics.metric import Metric
-from nofluke.stats.arrays import Floats, Interval, Ints
+from nofluke.stats.arrays import Interval, Ints
 from nofluke.stats.clusters import effective_count, weighted_count
 from nofluke.stats.cross_validated import least_error
 from nofluke.stats.evidence import Evidence, t_evidence
@@ -117,19 +117,19 @@ class FixedTestSet:
 
 
 def mcnemar(difference: Scores, _: FixedTestSet) -> Evidence:
-    gaps = _by_row(difference)
+    gaps = difference.row_values
     return mcnemar_evidence(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps))
 
 
 def wilson_interval(accuracy: Scores, _: FixedTestSet, alpha: float) -> Interval:
-    right = _by_row(accuracy)
+    right = accuracy.row_values
     return wilson(float(right.sum()), len(right), alpha)
 
 
 def delong(scores: Scores, test_set: FixedTestSet, *, small_sample: bool = False) -> Evidence:
     """A row's influence on the AUC is its placement, so their variance by class is DeLong's."""
     classes, counts = test_set.rows.target.values, test_set.rows.target.counts
-    variances = np.array([_by_row(scores)[classes == code].var(ddof=1) for code in (0, 1)])
+    variances = np.array([scores.row_values[classes == code].var(ddof=1) for code in (0, 1)])
     # The rare class decides the degrees of freedom even if, by luck, its rows varied little.
     df = float(counts.min() - 1) if small_sample else math.inf
     return test_set.student(scores, float(variances @ counts) / len(classes) ** 2, df)
@@ -140,7 +140,7 @@ def bootstrap(scores: Scores, test_set: FixedTestSet) -> Evidence:
 
 
 def influence(scores: Scores, test_set: FixedTestSet) -> Evidence:
-    values = _by_row(scores)
+    values = scores.row_values
     weights = np.ones(len(values)) if scores.weights is None else scores.weights
     deviations = weights * (values - np.average(values, weights=weights))
     by_unit = np.bincount(test_set.units, deviations) / weights.sum()
@@ -153,7 +153,3 @@ def _unbiased(scores: Scores, test_set: FixedTestSet, variance: float) -> Eviden
     if test_set.units.max() == 0:
         return t_evidence(scores.mean, math.inf, 1)
     return test_set.student(scores, variance * units / (units - 1), units - 1)
-
-
-def _by_row(scores: Scores) -> Floats:
-    return np.asarray(scores.by_row, dtype=float)

@@ -78,6 +78,11 @@ class Scores:
     def defined(self) -> Floats:
         return self.by_split[~np.isnan(self.by_split)]
 
+    @property
+    def row_values(self) -> Floats:
+        """`by_row`, for the tests that need it."""
+        return np.asarray(self.by_row, dtype=float)
+
     @cached_property
     def defined_sizes(self) -> Floats:
         """The weight of each split that has a score."""

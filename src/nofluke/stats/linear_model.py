@@ -134,11 +134,11 @@ class LinearModel:
     ) -> Iterator[CovariancePart]:
         """What each cell's own noise adds, when mean j is of `responses @ mixes[:, j]`."""
         of_cells, of_slopes = np.split(weights, [len(self.counts)], axis=1)
-        by_cell = np.split(self.scatter(responses)[self._order], self._starts[1:])
-        for cell, (rest, df) in enumerate(zip(by_cell, self.cell_df, strict=True)):
+        covariances = self.cell_covariances(responses)
+        for cell, (covariance, df) in enumerate(zip(covariances, self.cell_df, strict=True)):
             overlap = np.outer(of_cells[:, cell], of_cells[:, cell])
             overlap += of_slopes @ self._leverages[cell] @ of_slopes.T
-            yield CovariancePart(overlap * (mixes.T @ (rest.T @ rest / df) @ mixes), df)
+            yield CovariancePart(overlap * (mixes.T @ covariance @ mixes), df)
 
     @cached_property
     def _order(self) -> Ints:

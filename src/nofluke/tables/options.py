@@ -21,6 +21,14 @@ _SEPARATOR_NAMES = {
 _DECIMAL_NAMES = {".": ".", "point": ".", "dot": ".", ",": ",", "comma": ","}
 
 
+def check_size(what: str, megabytes: float, size: int) -> None:
+    if not size <= megabytes * 1_000_000:
+        raise InputError(
+            f"{what} is larger than {megabytes:,g} MB unpacked. If that is right, raise "
+            "--max-megabytes."
+        )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     """Sizes past which a file is refused, each with the option that raises it."""
@@ -39,11 +47,7 @@ class Limits:
         return cls(megabytes=float(megabytes), columns=int(columns), cell_length=int(cell_length))
 
     def check_bytes(self, size: int) -> None:
-        if size > self.megabytes * 1_000_000:
-            raise InputError(
-                f"The table is larger than {self.megabytes:,g} MB unpacked. "
-                "If that is right, raise --max-megabytes."
-            )
+        check_size("The table", self.megabytes, size)
 
     def check_shape(self, rows: int, columns: int) -> None:
         if columns > self.columns:

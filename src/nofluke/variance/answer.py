@@ -1,8 +1,8 @@
 """The conclusion of an ANOVA in a few sentences."""
 
+from nofluke.inference.sample_size import OUT_OF_REACH, POWER, rounded
 from nofluke.report.cells import UNDEFINED, count, interval_header, joined, p_phrase
 from nofluke.variance.assumptions import INDEPENDENCE, PARALLEL_SLOPES
-from nofluke.variance.power import OUT_OF_REACH, POWER
 from nofluke.variance.response_format import ResponseFormat
 from nofluke.variance.result import AnovaResult, Conclusion
 
@@ -78,7 +78,7 @@ def _what_would_settle(result: AnovaResult, noun: str) -> str:
         return f"It would take over {OUT_OF_REACH} times the data {chance} {effect}."
     needed, term = min(within_reach)
     each = "a group" if len(result.design.between) == 1 else "a cell"
-    amount = count(round(needed, min(2 - len(str(needed)), 0)), noun)
+    amount = count(rounded(needed), noun)
     if result.design.between:
         amount = f"{amount} {each}"
     effect = "the effect" if len(result.conclusions) == 1 else f"the effect of {term}"

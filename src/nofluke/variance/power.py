@@ -5,11 +5,9 @@ from bisect import bisect_left
 
 from scipy import special
 
+from nofluke.inference.sample_size import OUT_OF_REACH, POWER
 from nofluke.stats.arrays import Ints
 from nofluke.stats.outcome import Outcome
-
-POWER = 0.8
-OUT_OF_REACH = 100
 
 
 def units_needed(test: Outcome, sizes: Ints, residual_df: int, alpha: float) -> int | None:

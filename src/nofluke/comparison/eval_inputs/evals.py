@@ -1,7 +1,7 @@
 """Every model's scores on every item, as read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +22,10 @@ class Evals:
     scores
         For each model, a row an item and a column a repeat, with NaN for no score.
     unscored
-        For each model, how often each item was run with no score.
+        For each model, how many of each item's repeats were run and got no score.
+    unscored_shares
+        A seed's score is the mean of its samples. For a model that has such a score though some
+        of them got none, this is their share, in the shape of `scores`.
     groups, segments
         Each item's group, as a number, and its segment.
     metric
@@ -36,6 +39,7 @@ class Evals:
     items: NDArray[Any]
     scores: Mapping[str, Floats]
     unscored: Mapping[str, Ints]
+    unscored_shares: Mapping[str, Floats] = field(default_factory=dict)
     groups: Ints | None = None
     segments: Segmentation | None = None
     metric: str = "score"
@@ -58,6 +62,7 @@ class Evals:
             items=self.items[rows],
             scores={name: own[rows] for name, own in self.scores.items()},
             unscored={name: own[rows] for name, own in self.unscored.items()},
+            unscored_shares={name: own[rows] for name, own in self.unscored_shares.items()},
             groups=None if groups is None else np.unique(groups[rows], return_inverse=True)[1],
             segments=segments,
         )

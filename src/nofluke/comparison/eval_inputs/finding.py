@@ -1,6 +1,7 @@
 """Tell logs from tables by their content, and find them in folders."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from nofluke.comparison.eval_inputs import inspect_logs, lm_eval
@@ -8,12 +9,15 @@ from nofluke.comparison.eval_inputs.layout import EvalLayout
 from nofluke.comparison.eval_inputs.log import Log
 from nofluke.errors import InputError
 from nofluke.tables.json_stream import JsonStream
+from nofluke.tables.options import check_size
 
 _SUFFIXES = (".eval", ".json", ".jsonl")
 
 
 def read_logs(path: Path, layout: EvalLayout) -> list[Log]:
     """All the logs in a folder, or of a file. Empty for a file that is no log."""
+    # A run has one results file, and may have thousands of tasks.
+    results = cache(lm_eval.read_results)
     if path.is_dir():
         files = [
             file
@@ -23,8 +27,8 @@ def read_logs(path: Path, layout: EvalLayout) -> list[Log]:
     elif lm_eval.is_results(_first_keys(path)):
         files = lm_eval.samples_beside(path)
     else:
-        return list(_read(path, layout))
-    if not (logs := [log for file in files for log in _read(file, layout)]):
+        return list(_read(path, layout, results))
+    if not (logs := [log for file in files for log in _read(file, layout, results)]):
         raise InputError(
             f"{str(path)!r} leads to no scores by item. Run lm_eval with --log_samples, or name "
             "Inspect's logs or a table's file."
@@ -32,24 +36,18 @@ def read_logs(path: Path, layout: EvalLayout) -> list[Log]:
     return logs
 
 
-def _read(path: Path, layout: EvalLayout) -> Iterator[Log]:
-    def check_size(size: int) -> None:
-        if size > layout.max_megabytes * 1_000_000:
-            raise InputError(
-                f"{str(path)!r} is larger than {layout.max_megabytes:,g} MB unpacked. If that is "
-                "right, raise --max-megabytes."
-            )
-
+def _read(path: Path, layout: EvalLayout, results: lm_eval.ResultsReader) -> Iterator[Log]:
+    check_bytes = partial(check_size, repr(str(path)), layout.max_megabytes)
     if not path.is_file():
         return
     try:
-        check_size(path.stat().st_size)
+        check_bytes(path.stat().st_size)
         if inspect_logs.is_archive(path):
-            yield inspect_logs.read_archive(path, layout, check_size)
+            yield inspect_logs.read_archive(path, layout, check_bytes)
         elif inspect_logs.is_log(keys := _first_keys(path)):
             yield inspect_logs.read_json(path, layout)
         elif lm_eval.is_sample(keys) or lm_eval.is_named_as_samples(path):
-            yield lm_eval.read_samples(path, layout)
+            yield lm_eval.read_samples(path, layout, results)
     except InputError:
         raise
     except OSError as error:

@@ -13,7 +13,7 @@ from nofluke.core.columns import as_column, missing, require_length
 from nofluke.core.containers import pandas_index
 from nofluke.core.segments import Segmentation
 from nofluke.errors import InputError, listing
-from nofluke.stats.arrays import Floats
+from nofluke.stats.arrays import Bools, Floats
 from nofluke.tables.missing_codes import missing_code_warnings
 
 
@@ -24,7 +24,10 @@ def ids_of(scores: object) -> list[str] | None:
 
 
 def by_position(scores: Mapping[str, Any]) -> Evals:
-    matrices = {name: _matrix(own, name) for name, own in scores.items()}
+    matrices, unscored = {}, {}
+    for name, own in scores.items():
+        matrices[name], given = _matrix(own, name)
+        unscored[name] = (given & np.isnan(matrices[name])).sum(axis=1)
     if len({len(own) for own in matrices.values()}) > 1:
         lengths = ", ".join(f"{name!r} has {len(own):,}" for name, own in matrices.items())
         raise InputError(
@@ -34,7 +37,7 @@ def by_position(scores: Mapping[str, Any]) -> Evals:
     return Evals(
         items=np.arange(len(next(iter(matrices.values())))),
         scores=matrices,
-        unscored={name: np.isnan(own).all(axis=1) * own.shape[1] for name, own in matrices.items()},
+        unscored=unscored,
         reading=("The items are paired by position, and named by it from 0.",),
         notes=tuple(
             note
@@ -45,16 +48,16 @@ def by_position(scores: Mapping[str, Any]) -> Evals:
 
 
 def by_id(scores: Any, name: str, *, from_seeds: bool) -> Records:
-    values = _matrix(list(scores.values()) if isinstance(scores, Mapping) else scores, name)
+    values, given = _matrix(list(scores.values()) if isinstance(scores, Mapping) else scores, name)
     items, repeats = np.indices(values.shape).reshape(2, -1)
     frame = pl.DataFrame(
         {"item": pl.Series(ids_of(scores)).gather(items), "score": values.ravel()}
     ).with_columns(pl.col("score").fill_nan(None), model=pl.lit(name))
     if from_seeds and values.shape[1] > 1:
         frame = frame.with_columns(seed=pl.Series(repeats).cast(pl.String))
-    # A gap beside other scores may only pad a shorter row.
-    frame = frame.filter((~np.isnan(values) | np.isnan(values).all(axis=1, keepdims=True)).ravel())
-    return Records(frame=frame, reading=("The items are paired by their ids.",))
+    return Records(
+        frame=frame.filter(given.ravel()), reading=("The items are paired by their ids.",)
+    )
 
 
 def with_labels(evals: Evals, groups: object, by: object) -> Evals:
@@ -82,13 +85,15 @@ def _in_order(labels: Any, name: str, evals: Evals) -> Any:
     return column
 
 
-def _matrix(scores: Any, name: str) -> Floats:
-    """A row an item. Items may have different numbers of repeats."""
+def _matrix(scores: Any, name: str) -> tuple[Floats, Bools]:
+    """A row an item, and which cells were given. The others only pad a row with fewer repeats."""
+    lengths = None
     if isinstance(scores, list | tuple) and any(isinstance(row, list | tuple) for row in scores):
         rows = [
             list(row) if isinstance(row, list | tuple | np.ndarray) else [row] for row in scores
         ]
-        most = max(map(len, rows))
+        lengths = [len(row) or 1 for row in rows]
+        most = max(lengths)
         scores = [row + [None] * (most - len(row)) for row in rows]
     try:
         if pandas_index(scores) is not None:
@@ -101,4 +106,6 @@ def _matrix(scores: Any, name: str) -> Floats:
             f"The scores of {name!r} must be finite numbers: one an item, or a row an item and a "
             "column a repeat. Use None for one that is missing, and a table for words."
         )
-    return values.reshape(len(values), -1)
+    values = values.reshape(len(values), -1)
+    widths = np.array(lengths or [values.shape[1]] * len(values))
+    return values, np.arange(values.shape[1]) < widths[:, None]

@@ -44,7 +44,6 @@ def table_records(
         raise InputError(
             f"The table for {name!r} names several models in {roles.model!r}. Give it with no name."
         )
-    item = pl.int_range(pl.len()) if roles.item is None else pl.col(roles.item)
     columns = {
         "task": roles.task,
         "seed": None if layout.pass_at else roles.seed,
@@ -55,7 +54,7 @@ def table_records(
         model=_text(frame, roles.model) if roles.model and not given else pl.lit(name),
         item=pl.concat_str(
             *(_text(frame, key).fill_null("") for key in roles.within),
-            item if roles.item is None else _text(frame, roles.item),
+            pl.int_range(pl.len()) if roles.item is None else _text(frame, roles.item),
             separator="/",
         ),
         **{label: _text(frame, column) for label, column in columns.items() if column},

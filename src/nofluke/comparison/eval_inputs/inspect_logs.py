@@ -51,11 +51,11 @@ def read_json(path: Path, layout: EvalLayout) -> Log:
     return _described(log, header)
 
 
-def read_archive(path: Path, layout: EvalLayout, check_size: Callable[[int], None]) -> Log:
+def read_archive(path: Path, layout: EvalLayout, check_bytes: Callable[[int], None]) -> Log:
     """The summaries hold all that is needed, so transcripts are read only in their absence."""
     with zipfile.ZipFile(path) as archive:
         names = archive.NameToInfo
-        check_size(sum(member.file_size for member in archive.infolist()))
+        check_bytes(sum(member.file_size for member in archive.infolist()))
         members = [name for name in names if name.startswith("samples/") and name[-1] != "/"]
         log, latest = Log(path=path, model=None, task=None), {}
         for name in [_SUMMARIES] if _SUMMARIES in names else members:

@@ -7,13 +7,15 @@ indented array in MODELARGS_TASK.jsonl, beside results.json.
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from nofluke.comparison.eval_inputs.layout import EvalLayout
 from nofluke.comparison.eval_inputs.log import Log
 from nofluke.tables.json_stream import JsonStream
+
+ResultsReader = Callable[[Path, str], Mapping[str, Any]]
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d:.-]*\d"
 _SAMPLES = re.compile(rf"samples_(.+)_({_TIME})")
@@ -40,10 +42,10 @@ def samples_beside(results: Path) -> list[Path]:
     return sorted(results.parent.glob(f"samples_*_{time[1]}.json*" if time else "*.jsonl"))
 
 
-def read_samples(path: Path, layout: EvalLayout) -> Log:
+def read_samples(path: Path, layout: EvalLayout, results_of: ResultsReader) -> Log:
     named = _SAMPLES.fullmatch(path.stem)
     task, time = named.groups() if named else (None, "")
-    results = _results(path.parent, time)
+    results = results_of(path.parent, time)
     tasks = results.get("configs", {})
     if task is None:
         task = max(
@@ -65,7 +67,7 @@ def read_samples(path: Path, layout: EvalLayout) -> Log:
     return log
 
 
-def _results(folder: Path, time: str) -> Mapping[str, Any]:
+def read_results(folder: Path, time: str) -> Mapping[str, Any]:
     """--output_path may give this file another name."""
     found = [*folder.glob(f"*_{time}.json" if time else "results.json")]
     found = [path for path in found if not _SAMPLES.fullmatch(path.stem)]

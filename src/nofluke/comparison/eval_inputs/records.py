@@ -47,9 +47,12 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
     items = frame["item"].unique(maintain_order=True)
     rows = frame["item"].cast(pl.Enum(items)).to_physical()
     frame = frame.with_columns(item=rows)
-    scores, unscored = {}, {}
+    scores, unscored, unscored_shares = {}, {}, {}
     for (name,), own in frame.group_by("model", maintain_order=True):
-        scores[name], unscored[name] = _matrix(own, name, len(items))
+        scores[name], shares = _matrices(own, name, len(items))
+        unscored[name] = (shares == 1).sum(axis=1)
+        if (partly := np.where(shares < 1, shares, 0)).any():
+            unscored_shares[name] = partly
     groups, segments = (_of_each_item(frame, label, items) for label in ("group", "segment"))
     if groups is not None and groups.null_count():
         lacking = listing(items.filter(groups.is_null()), 3)
@@ -60,6 +63,7 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
         items=items.to_numpy(),
         scores=scores,
         unscored=unscored,
+        unscored_shares=unscored_shares,
         groups=None if groups is None else _codes(groups),
         segments=None if segments is None else Segmentation.of(segments.to_numpy(), by),
         metric=metrics[0],
@@ -128,14 +132,14 @@ def _with_files_joined(frame: pl.DataFrame, layout: EvalLayout, notes: list[str]
     return frame.drop("seed", strict=False)
 
 
-def _matrix(own: pl.DataFrame, name: str, items: int) -> tuple[Floats, Ints]:
-    """A row an item and a column a repeat; and how often each item was run with no score."""
+def _matrices(own: pl.DataFrame, name: str, items: int) -> tuple[Floats, Floats]:
+    """With a row an item and a column a repeat: the score, and the share of runs that got none."""
     if not own["score"].count():
         raise InputError(f"{name!r} has no score on any item. Score it, or leave it out.")
-    failed = np.bincount(own.filter(pl.col("score").is_null())["item"].to_numpy(), minlength=items)
+    own = own.with_columns(unscored=pl.col("score").is_null())
     if "seed" in own.columns and own["seed"].count():
         # Several samples under one seed share its luck, so they count as one.
-        own = own.group_by("item", "seed", maintain_order=True).agg(pl.col("score").mean())
+        own = own.group_by("item", "seed", maintain_order=True).agg(pl.mean("score", "unscored"))
         own = own.with_columns(column=_codes(own["seed"].fill_null("")))
     else:
         own = own.with_columns(column=pl.int_range(pl.len()).over("item"))
@@ -145,9 +149,9 @@ def _matrix(own: pl.DataFrame, name: str, items: int) -> tuple[Floats, Ints]:
             f"{name!r} has up to {width:,} repeats of an item, and far fewer of most. Check the "
             "columns of items and seeds (--item-column, --seed-column)."
         )
-    scores = np.full((items, width), np.nan)
-    scores[rows, columns] = own["score"].to_numpy()
-    return scores, failed
+    scores, unscored = np.full((items, width), np.nan), np.zeros((items, width))
+    scores[rows, columns], unscored[rows, columns] = own["score"], own["unscored"]
+    return scores, unscored
 
 
 def _of_each_item(frame: pl.DataFrame, label: str, items: pl.Series) -> pl.Series | None:

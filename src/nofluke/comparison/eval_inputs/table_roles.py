@@ -143,8 +143,8 @@ def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: li
     if parts == len(frame) and (frame[name].dtype == pl.String or levels <= _MOST_SETTINGS):
         return True
     sizes = frame.group_by(*cell, name).len()["len"]
-    is_even = (sizes == sizes.median()).mean()
-    return parts >= _LEAST_FILLED * cells * levels and float(str(is_even)) >= _LEAST_FILLED
+    usual = (sizes == sizes.median()).sum()
+    return parts >= _LEAST_FILLED * cells * levels and usual >= _LEAST_FILLED * parts
 
 
 def _may_name_models(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> bool:

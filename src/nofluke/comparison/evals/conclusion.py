@@ -1,7 +1,6 @@
 """From scores that have been read to the result. `rescore` uses it too."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 from itertools import combinations
 from types import MappingProxyType
 
@@ -17,14 +16,14 @@ from nofluke.comparison.evals.result import EvalComparison
 from nofluke.comparison.evals.scoring import ScoredItems, item_means, score_items
 from nofluke.comparison.evals.standings import find_flips, ranked_models
 from nofluke.comparison.gating.gate import Gate, judge_gate
-from nofluke.comparison.gating.segments import Contrast, about_untested, judge_segments
+from nofluke.comparison.gating.segments import Contrast, Segment, about_untested, judge_segments
 from nofluke.comparison.gating.view import gate_sentences, segment_sentence
 from nofluke.comparison.shortlist import MOST_SHOWN
 from nofluke.errors import InputError, listing
 from nofluke.inference.registry import ITEM_MCNEMAR, SEQUENTIAL
 from nofluke.inference.scores import best_first
 from nofluke.inference.verdicts import Pair, judge
-from nofluke.stats.arrays import Interval, Ints
+from nofluke.stats.arrays import Ints
 
 _FEW_UNITS = 20
 _FEW_SEEDS = 5
@@ -38,8 +37,7 @@ def conclude(given: Evals, question: EvalQuestion) -> EvalComparison:
     evals, left_out = shared_items(given, question.pass_at or 1)
     if evals.groups is not None and not evals.groups.any():
         raise InputError("All items are in one group. Leave groups out, or give at least two.")
-    span = score_range(evals)
-    scored = score_items(evals, question, span)
+    scored = score_items(evals, question, score_range(evals))
     names = best_first({name: scored.scores[name].mean for name in sorted(scored.scores)})
     evidence = {(a, b): scored.evidence(a, b) for a, b in combinations(names, 2)}
     models = ranked_models(names, scored, evidence, rules)
@@ -48,8 +46,7 @@ def conclude(given: Evals, question: EvalQuestion) -> EvalComparison:
 
     # Every pair in every task would be too many to read, so a long list meets only its leader.
     in_segments = family if len(names) <= MOST_SHOWN else family[: len(names) - 1]
-    contrasts = partial(_contrasts_on, evals, question, span, in_segments)
-    segments, gate = judge_segments(evals.segments if pairs else None, contrasts, rules), None
+    segments, gate = _segments(evals, question, in_segments), None
     if rules.champion is not None:
         unscored = _failing_at_worst(given, question, rules.champion)
         gate = judge_gate(rules.champion, pairs, segments, rules.margin, unscored=unscored)
@@ -102,33 +99,30 @@ def _failing_at_worst(given: Evals, question: EvalQuestion, champion: str) -> se
     if (filled := at_worst(given, question)) is None:
         return set()
     evals, rules = shared_items(filled, question.pass_at or 1)[0], question.rules
-    span, family = score_range(evals), rules.family(evals.scores)
-    scored = score_items(evals, question, span)
+    scored, family = score_items(evals, question, score_range(evals)), rules.family(evals.scores)
     pairs = judge({pair: scored.evidence(*pair) for pair in family}, rules)
-    segments = judge_segments(
-        evals.segments, partial(_contrasts_on, evals, question, span, family), rules
-    )
-    gate = judge_gate(champion, pairs, segments, rules.margin)
+    gate = judge_gate(champion, pairs, _segments(evals, question, family), rules.margin)
     changed = {name for name, own in filled.scores.items() if own is not given.scores[name]}
     return changed & {one.name for one in gate.challengers if one.status != "pass"}
 
 
-def _contrasts_on(
-    evals: Evals,
-    question: EvalQuestion,
-    span: Interval,
-    family: Sequence[tuple[str, str]],
-    rows: Ints,
-) -> Mapping[tuple[str, str], Contrast]:
-    scored = score_items(evals.take(rows), question, span)
-    testable = len(scored.design.unit_shares) > 1 or scored.design.fixed
-    return {
-        (a, b): Contrast(
-            scored.scores[a].mean - scored.scores[b].mean,
-            scored.evidence(a, b) if testable else None,
-        )
-        for a, b in family
-    }
+def _segments(
+    evals: Evals, question: EvalQuestion, family: Sequence[tuple[str, str]]
+) -> tuple[Segment, ...]:
+    span = score_range(evals)
+
+    def contrasts_on(rows: Ints) -> Mapping[tuple[str, str], Contrast]:
+        scored = score_items(evals.take(rows), question, span)
+        testable = len(scored.design.unit_shares) > 1 or scored.design.fixed
+        return {
+            (a, b): Contrast(
+                scored.scores[a].mean - scored.scores[b].mean,
+                scored.evidence(a, b) if testable else None,
+            )
+            for a, b in family
+        }
+
+    return judge_segments(evals.segments if family else None, contrasts_on, question.rules)
 
 
 def _unsettled(pairs: Sequence[Pair], gate: Gate | None, best: str) -> Pair | None:
@@ -148,8 +142,9 @@ def _cautions(evals: Evals, scored: ScoredItems) -> Iterator[str]:
             "are only approximate."
         )
     counts = {name: np.isfinite(own).sum(axis=1) for name, own in evals.scores.items()}
-    if uneven := [name for name, own in counts.items() if np.ptp(own)]:
-        own = counts[uneven[0]]
+    runs = {name: own + evals.unscored[name] for name, own in counts.items()}
+    if uneven := [name for name, own in runs.items() if np.ptp(own)]:
+        own = runs[uneven[0]]
         yield (
             f"Some items have fewer scores than others in {listing(uneven, 3)}: "
             f"{listing(evals.items[own < own.max()], 5)}. Each item gets the mean of those that it "

@@ -12,16 +12,21 @@ from nofluke.errors import InputError, listing
 from nofluke.report.cells import count
 
 _MOST_WARNINGS = 6
-_CAUSES = {
-    "unmatched": "missing from",
-    "unscored": "errored or unscored in",
-    "too_few_samples": "with fewer samples than pass@k needs in",
+_WHAT = {
+    "unscored": "{} errored or unscored in",
+    "unscored_repeats": "the errored or unscored repeats of {} in",
+    "unmatched": "{} missing from",
+    "too_few_samples": "{} with fewer samples than pass@k needs in",
 }
+_UNSCORED = ("unscored", "unscored_repeats")
 
 
 @dataclass(frozen=True)
 class Omission:
-    """Items that were left out for all models, because this one lacks them for this `reason`."""
+    """Items that were left out for all models, because this one lacks them for this `reason`.
+
+    For 'unscored_repeats' the items stay, with the mean of the repeats that have a score.
+    """
 
     model: str
     reason: str
@@ -34,9 +39,13 @@ def shared_items(evals: Evals, least: int) -> tuple[Evals, tuple[Omission, ...]]
     for name, own in evals.scores.items():
         counts = np.isfinite(own).sum(axis=1)
         kept &= counts >= least
+        errored = evals.unscored[name] > 0
+        if name in evals.unscored_shares:
+            errored |= evals.unscored_shares[name].any(axis=1)
         reasons = {
-            "unmatched": (counts == 0) & (evals.unscored[name] == 0),
-            "unscored": (counts == 0) & (evals.unscored[name] > 0),
+            "unmatched": (counts == 0) & ~errored,
+            "unscored": (counts == 0) & errored,
+            "unscored_repeats": (counts >= least) & errored,
             "too_few_samples": (counts > 0) & (counts < least),
         }
         omissions += [
@@ -55,14 +64,12 @@ def shared_items(evals: Evals, least: int) -> tuple[Evals, tuple[Omission, ...]]
 
 def about_omissions(omissions: tuple[Omission, ...]) -> Iterator[str]:
     models: Mapping[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
-    for one in sorted(omissions, key=lambda one: (one.reason != "unscored", -len(one.items))):
+    for one in sorted(omissions, key=lambda one: (one.reason not in _UNSCORED, -len(one.items))):
         models[one.reason, one.items].append(one.model)
     for (reason, items), names in list(models.items())[:_MOST_WARNINGS]:
-        flattery = " If a model failed there, this flatters it." if reason == "unscored" else ""
-        yield (
-            f"Left out {count(len(items), 'item')} {_CAUSES[reason]} {listing(names, 3)}: "
-            f"{listing(items, 5)}.{flattery}"
-        )
+        flattery = " If a model failed there, this flatters it." if reason in _UNSCORED else ""
+        what = _WHAT[reason].format(count(len(items), "item"))
+        yield f"Left out {what} {listing(names, 3)}: {listing(items, 5)}.{flattery}"
     if len(models) > _MOST_WARNINGS:
         yield 'Other models lack items too. The JSON and to_frame("left_out") name them all.'
 
@@ -73,13 +80,15 @@ def at_worst(evals: Evals, question: EvalQuestion) -> Evals | None:
     A sequential run is still under way, so there only what was run counts as lacking.
     """
     champion, least = str(question.rules.champion), question.pass_at or 1
-    worst = ((0, 1) if is_bounded(evals) else score_range(evals))[question.lower_is_better]
+    span = score_range(evals)
+    worst = ((0, 1) if is_bounded(span) else span)[question.lower_is_better]
     wanted, filled = np.isfinite(evals.scores[champion]).sum(axis=1) >= least, {}
     for name, own in evals.scores.items():
         absent = np.isnan(own)
         lacking = absent & (absent.cumsum(axis=1) <= evals.unscored[name][:, None])
         if not question.sequential:
             lacking |= absent & ((~absent).sum(axis=1, keepdims=True) < least)
-        if name != champion and lacking[wanted].any():
-            filled[name] = np.where(lacking, worst, own)
+        shares = np.where(lacking, 1.0, evals.unscored_shares.get(name, 0.0))
+        if name != champion and shares[wanted].any():
+            filled[name] = np.where(lacking, worst, own + shares * (worst - own))
     return replace(evals, scores={**evals.scores, **filled}) if filled else None

@@ -8,9 +8,9 @@ from scipy import special
 from nofluke.comparison.evals.scoring import ScoredItems
 from nofluke.inference.eval_items import variance_parts
 from nofluke.inference.registry import ITEM_MCNEMAR, SEQUENTIAL
+from nofluke.inference.sample_size import POWER
 from nofluke.inference.verdicts import Pair, Rules
 
-POWER = 0.8
 # The log of the wealth that the sequential test gives up by not knowing the best stake.
 _COST_OF_MIXING = 2.2
 

@@ -7,9 +7,11 @@ import numpy as np
 from nofluke import hints
 from nofluke.comparison.eval_inputs.evals import Evals
 from nofluke.comparison.gating.gate import find_champion
+from nofluke.comparison.score_tables.direction import require_one_direction, sounds_like_a_loss
 from nofluke.errors import InputError, require_choice, require_count
 from nofluke.inference.verdicts import Rules
 from nofluke.metrics.display import Display
+from nofluke.stats.arrays import Interval
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,8 +28,7 @@ class EvalQuestion:
 
     def __post_init__(self) -> None:
         require_choice("average", self.average, ["auto", "items", "tasks", "iqm"])
-        if self.lower_is_better and self.higher_is_better:
-            raise InputError("Give only one of --lower-is-better and --higher-is-better.")
+        require_one_direction(self.lower_is_better, self.higher_is_better)
         if self.pass_at is not None:
             require_count("pass_at", self.pass_at)
             if self.from_seeds or self.average == "iqm" or self.lower_is_better:
@@ -72,10 +73,7 @@ class EvalQuestion:
     def _require_answerable(self, evals: Evals) -> None:
         told = self.lower_is_better or self.higher_is_better
         if not told and hints.is_loss(evals.metric) and score_range(evals)[1] > 0:
-            raise InputError(
-                f"{evals.metric!r} sounds like a loss, but higher scores count as better. Add "
-                "--lower-is-better or, if higher really is better, --higher-is-better."
-            )
+            raise sounds_like_a_loss(evals.metric)
         if self.pass_at is not None:
             if not is_binary(evals):
                 raise InputError(
@@ -97,21 +95,20 @@ class EvalQuestion:
                 "--sequential needs items that arrive one by one and count alike, so it does not "
                 "go with seeds or another --average. Leave it out, and test once at the end."
             )
-        if self.sequential and not is_bounded(evals):
+        if self.sequential and not is_bounded(score_range(evals)):
             raise InputError(
                 "--sequential needs scores from 0 to 1, since it must know how far the next one "
                 "could lie. Divide them by the most that is possible."
             )
 
 
-def score_range(evals: Evals) -> tuple[float, float]:
+def score_range(evals: Evals) -> Interval:
     scores = evals.scores.values()
     return (min(float(np.nanmin(s)) for s in scores), max(float(np.nanmax(s)) for s in scores))
 
 
-def is_bounded(evals: Evals) -> bool:
-    low, high = score_range(evals)
-    return low >= 0 and high <= 1
+def is_bounded(span: Interval) -> bool:
+    return span[0] >= 0 and span[1] <= 1
 
 
 def is_binary(evals: Evals) -> bool:

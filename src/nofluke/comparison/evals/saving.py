@@ -30,6 +30,7 @@ def to_archive(evals: Evals, question: EvalQuestion) -> Archive:
     for number, name in enumerate(evals.scores):
         archive.keep(f"models/{number}/scores", evals.scores[name])
         archive.keep(f"models/{number}/unscored", evals.unscored[name])
+        archive.keep(f"models/{number}/unscored_shares", evals.unscored_shares.get(name))
     return archive
 
 
@@ -37,10 +38,12 @@ def saved_evals(archive: Archive) -> Evals:
     header, arrays = archive.header, archive.arrays
     folders = {name: f"models/{number}" for number, name in enumerate(header["models"])}
     by = header["segments"]
+    shares = {name: f"{folder}/unscored_shares" for name, folder in folders.items()}
     return Evals(
         items=np.array(header["items"], dtype=object),
         scores={name: arrays[f"{folder}/scores"] for name, folder in folders.items()},
         unscored={name: arrays[f"{folder}/unscored"] for name, folder in folders.items()},
+        unscored_shares={name: arrays[key] for name, key in shares.items() if key in arrays},
         groups=arrays.get("groups"),
         segments=by and Segmentation(tuple(by["names"]), arrays["segments"], by["column"]),
         metric=header["metric"],

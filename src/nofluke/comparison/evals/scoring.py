@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nofluke.comparison.eval_inputs.evals import Evals
-from nofluke.comparison.evals.question import EvalQuestion, is_binary
+from nofluke.comparison.evals.question import EvalQuestion, is_binary, is_bounded
 from nofluke.inference import registry
 from nofluke.inference.eval_items import Benchmark
 from nofluke.inference.scores import Scores
@@ -35,11 +35,11 @@ class ScoredItems:
 
 def score_items(evals: Evals, question: EvalQuestion, span: Interval) -> ScoredItems:
     """`span` is the range of the scores on all items, of which these may be a segment."""
-    sign, bounded = -1 if question.lower_is_better else 1, span[0] >= 0 and span[1] <= 1
+    sign = -1 if question.lower_is_better else 1
     design = Benchmark(
         _shares(evals, question),
         evals.groups,
-        min(sign, 0) if bounded else None,
+        min(sign, 0) if is_bounded(span) else None,
         from_seeds=question.from_seeds,
         fixed=question.average == "iqm",
     )

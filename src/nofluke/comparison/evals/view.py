@@ -8,12 +8,12 @@ import numpy as np
 
 from nofluke import __version__
 from nofluke.comparison import leaderboard
-from nofluke.comparison.evals.power import POWER
 from nofluke.comparison.evals.result import EvalComparison
 from nofluke.comparison.evals.scoring import item_means
 from nofluke.comparison.evals.standings import Flips, RankedModel
 from nofluke.comparison.gating.view import gate_grid, segment_blocks
 from nofluke.comparison.shortlist import shortened, these_of, where_to_find
+from nofluke.inference.sample_size import POWER, amount
 from nofluke.inference.verdicts import Rules
 from nofluke.metrics.display import Display
 from nofluke.report import cells
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _MOST_FLIPS_SHOWN = 8
 _MOST_CHARTED = 50
-_OUT_OF_REACH = 100
 
 
 def lone_answer(model: RankedModel, display: Display, rules: Rules) -> str:
@@ -117,9 +116,9 @@ def _needed(result: EvalComparison) -> list[Text]:
     noun, ways = _repeat(result), []
     if needed.items is not None:
         new_groups = "" if result.n_groups is None else ", in new groups"
-        ways.append(_amount(needed.items, result.rows, "items") + new_groups)
+        ways.append(amount(needed.items, result.rows, "items") + new_groups)
     if needed.repeats is not None:
-        ways.append(_amount(needed.repeats, max(result.repeats.values()), f"{noun}s an item"))
+        ways.append(amount(needed.repeats, max(result.repeats.values()), f"{noun}s an item"))
     aim = f"showing a true gap of {cells.number(needed.gap).text} between {needed.a} and {needed.b}"
     aim = f"a pass for {needed.a}, if the difference holds" if gated else aim
     takes = ", or else ".join(ways) or f"both more items and more {noun}s"
@@ -130,12 +129,6 @@ def _needed(result: EvalComparison) -> list[Text]:
         elif result._question.pass_at in (None, 1):
             text += f" More {noun}s alone would not do."
     return [Text(text)]
-
-
-def _amount(needed: int, now: int, plural: str) -> str:
-    if needed > _OUT_OF_REACH * now and needed > _OUT_OF_REACH**2:
-        return f"over {_OUT_OF_REACH} times as many {plural}"
-    return f"about {max(round(needed, 2 - len(str(needed))), now + 1):,} {plural}"
 
 
 def _models(

@@ -7,12 +7,10 @@ from scipy import special
 from nofluke.errors import InputError, require_share
 from nofluke.experiment.evaluation import Evaluation
 from nofluke.inference.default_test import default_test
+from nofluke.inference.sample_size import POWER, amount
 from nofluke.inference.verdicts import Pair
 from nofluke.report import cells
 from nofluke.stats.cross_validated import WORTH_REPEATING
-
-_OUT_OF_REACH = 100
-_POWER = 0.8
 
 
 def rows_needed(
@@ -42,7 +40,7 @@ def advice(evaluation: Evaluation, pair: Pair, pairs: int) -> str:
         return _to_pass(evaluation, pair, pair.difference + rules.margin, alpha, helps)
     text = f"These rows cannot tell {names} apart, which does not show that they are equal. {helps}"
     if difference := rules.margin or abs(pair.difference):
-        needed = rows_needed(evaluation, pair.a, pair.b, difference, alpha, _POWER)
+        needed = rows_needed(evaluation, pair.a, pair.b, difference, alpha, POWER)
         aim = f"showing a true gap of {cells.number(difference).text}"
         text += f" {_rows_sentence(evaluation, needed, aim)}"
     if rules.champion is not None:
@@ -57,7 +55,7 @@ def _to_pass(evaluation: Evaluation, pair: Pair, room: float, alpha: float, help
             f"On these rows {pair.a} is behind by more than the margin, so it is unlikely to pass."
         )
     # The gate's test is one-sided.
-    needed = rows_needed(evaluation, pair.a, pair.b, room, min(2 * alpha, 1.0), _POWER)
+    needed = rows_needed(evaluation, pair.a, pair.b, room, min(2 * alpha, 1.0), POWER)
     return f"{helps} {_rows_sentence(evaluation, needed, 'a pass, if the difference holds')}"
 
 
@@ -75,8 +73,6 @@ def _which_helps(evaluation: Evaluation, pair: Pair) -> str:
 
 def _rows_sentence(evaluation: Evaluation, needed: int, aim: str) -> str:
     rows = evaluation.run.rows
-    amount = f"about {round(needed, 2 - len(str(needed))):,} rows"
-    if needed > _OUT_OF_REACH * len(rows):
-        amount = f"over {_OUT_OF_REACH} times as many rows"
+    more = amount(needed, len(rows), "rows")
     new_groups = "" if rows.groups is None else ", in new groups,"
-    return f"It would take {amount}{new_groups} for an {_POWER:.0%} chance of {aim}."
+    return f"It would take {more}{new_groups} for an {POWER:.0%} chance of {aim}."

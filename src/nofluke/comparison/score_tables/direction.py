@@ -13,8 +13,7 @@ def direction(
     table: ScoreTable, lower_is_better: bool, higher_is_better: bool, scoring: str | None = None
 ) -> str:
     """The direction and its reason, in words. What is named as a loss needs the user's word."""
-    if lower_is_better and higher_is_better:
-        raise InputError("Give only one of --lower-is-better and --higher-is-better.")
+    require_one_direction(lower_is_better, higher_is_better)
     # Models may be named after their training loss, so a metric that the user names comes first.
     names = [scoring] if scoring and hints.metric_of(scoring) else table.metric_names
     positive = bool((table.values > 0).any())
@@ -31,14 +30,23 @@ def direction(
     if lower_is_better or higher_is_better:
         return f"{'Lower' if lower_is_better else 'Higher'} is better, as you said."
     if losses:
-        raise InputError(
-            f"{losses[0]!r} sounds like a loss, but higher scores count as better. Add "
-            "--lower-is-better or, if higher really is better, --higher-is-better."
-        )
+        raise sounds_like_a_loss(losses[0])
     if not metrics:
         return "Nothing tells the direction, so higher is better (else give --lower-is-better)."
     name = next(iter(metrics))
     return f"Higher is better, as {'the sign of ' if hints.is_loss(name) else ''}{name!r} suggests."
+
+
+def require_one_direction(lower_is_better: bool, higher_is_better: bool) -> None:
+    if lower_is_better and higher_is_better:
+        raise InputError("Give only one of --lower-is-better and --higher-is-better.")
+
+
+def sounds_like_a_loss(name: str) -> InputError:
+    return InputError(
+        f"{name!r} sounds like a loss, but higher scores count as better. Add "
+        "--lower-is-better or, if higher really is better, --higher-is-better."
+    )
 
 
 def _row_metrics(table: ScoreTable, *, any_column: bool) -> Iterator[tuple[str, bool]]:
