@@ -102,7 +102,7 @@ def draw(rng, *, uneven=False, fixed=False, **design):
 
 
 def tests(trials):
-    print("| Case | False alarms | Score missed | Power |\n|---|--:|--:|--:|")
+    print("| Case | False alarms | Score missed | With no warning | Power |\n|---|--:|--:|--:|--:|")
     for name, (design, score, options, gain) in CASES.items():
         rng = np.random.default_rng(2025)
         sample = np.vstack([score(draw(rng, **design)[0]) for _ in range(20_000)])
@@ -116,9 +116,11 @@ def tests(trials):
 
         equal = [compare(0) for _ in range(trials)]
         alarms = np.mean([result.pairs[0].verdict != "inconclusive" for result in equal])
-        missed = np.mean([not m.ci[0] <= truth <= m.ci[1] for r in equal for m in r.models])
+        misses = np.array([[not m.ci[0] <= truth <= m.ci[1] for m in r.models] for r in equal])
+        unwarned = misses & np.array([[not result.warnings] for result in equal])
         power = np.mean([compare(gain).pairs[0].p_value < 0.05 for _ in range(trials // 5)])
-        print(f"| {name} | {alarms:.1%} | {missed:.1%} | {power:.0%} |", flush=True)
+        missed = f"{misses.mean():.1%} | {unwarned.mean():.1%}"
+        print(f"| {name} | {alarms:.1%} | {missed} | {power:.0%} |", flush=True)
 
 
 def looks(trials):

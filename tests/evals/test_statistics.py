@@ -303,3 +303,10 @@ def test_fewer_samples_of_some_items_are_no_errors(form):
     result = compare_evals(scores, champion="old", margin=0.05)
     assert (result.gate.status, result.left_out) == ("pass", ())
     assert "fewer scores than others in 'new'" in result.warnings[0]
+
+
+def test_a_long_tail_is_warned_of_by_cochrans_rule():
+    for items, warned in ((30, True), (3000, False)):
+        scores = stats.lognorm(1).ppf((np.arange(items) + 0.5) / items)
+        assert (25 * stats.skew(scores) ** 2 > items) == warned
+        assert any("long tail" in text for text in compare_evals({"a": scores}).warnings) == warned

@@ -126,12 +126,16 @@ def _student(scores: Scores, design: Benchmark) -> Evidence:
     return t_evidence(scores.mean, error, parts.df, 0.0 if design.fixed else scores.step)
 
 
+def skewness_of_mean(scores: Scores, design: Benchmark) -> float:
+    parts = design.by_unit(scores.row_values - scores.mean)
+    return float(((parts / _student(scores, design).standard_error) ** 3).sum())
+
+
 def score_interval(scores: Scores, design: Benchmark, alpha: float) -> Interval:
     """A bounded score gets the exact interval of as many coin flips as would vary as much."""
     if design.lowest is None:
-        evidence = _student(scores, design)
-        parts = design.by_unit(scores.row_values - scores.mean) / evidence.standard_error
-        return skewed_interval(evidence, 0.0 if design.fixed else float((parts**3).sum()), alpha)
+        skewness = 0.0 if design.fixed else skewness_of_mean(scores, design)
+        return skewed_interval(_student(scores, design), skewness, alpha)
     share, variance = min(max(scores.mean - design.lowest, 0), 1), variance_parts(scores, design)
     trials = design.effective_units
     if math.sqrt(variance.total) > scores.rounding:

@@ -1,34 +1,27 @@
 """From scores that have been read to the result. `rescore` uses it too."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from types import MappingProxyType
-
-import numpy as np
 
 from nofluke.comparison import leaderboard
 from nofluke.comparison.eval_inputs.evals import Evals
 from nofluke.comparison.evals import view
+from nofluke.comparison.evals.cautions import cautions
 from nofluke.comparison.evals.coverage import about_omissions, at_worst, shared_items
 from nofluke.comparison.evals.power import find_needed
 from nofluke.comparison.evals.question import EvalQuestion, score_range
 from nofluke.comparison.evals.result import EvalComparison
-from nofluke.comparison.evals.scoring import ScoredItems, item_means, score_items
+from nofluke.comparison.evals.scoring import item_means, score_items
 from nofluke.comparison.evals.standings import find_flips, ranked_models
 from nofluke.comparison.gating.gate import Gate, judge_gate
 from nofluke.comparison.gating.segments import Contrast, Segment, about_untested, judge_segments
 from nofluke.comparison.gating.view import gate_sentences, segment_sentence
 from nofluke.comparison.shortlist import MOST_SHOWN
-from nofluke.errors import InputError, listing
-from nofluke.inference.registry import ITEM_MCNEMAR, SEQUENTIAL
+from nofluke.errors import InputError
 from nofluke.inference.scores import best_first
 from nofluke.inference.verdicts import Pair, judge
 from nofluke.stats.arrays import Ints
-
-_FEW_UNITS = 20
-_FEW_SEEDS = 5
-# Tasks whose typical scores differ by this factor were not put on one scale.
-_OTHER_SCALE = 100
 
 
 def conclude(given: Evals, question: EvalQuestion) -> EvalComparison:
@@ -84,7 +77,7 @@ def conclude(given: Evals, question: EvalQuestion) -> EvalComparison:
         warnings=(
             *evals.notes,
             *about_omissions(left_out),
-            *_cautions(evals, scored),
+            *cautions(evals, scored),
             *about_untested(segments, display.name),
         ),
         _evals=given,
@@ -131,43 +124,3 @@ def _unsettled(pairs: Sequence[Pair], gate: Gate | None, best: str) -> Pair | No
         return next((p for p in pairs if p.a == best and p.verdict == "inconclusive"), None)
     undecided = {one.name for one in gate.challengers if one.reason == "inconclusive"}
     return next((p for p in pairs if p.a in undecided and gate.status == "undecided"), None)
-
-
-def _cautions(evals: Evals, scored: ScoredItems) -> Iterator[str]:
-    design, exact = scored.design, scored.test in (ITEM_MCNEMAR, SEQUENTIAL)
-    if design.effective_units < _FEW_UNITS - 0.5 and not (exact or design.fixed):
-        noun = "items" if design.groups is None else "equally large groups"
-        yield (
-            f"The scores rest on about {design.effective_units:.0f} {noun}. With so few, intervals "
-            "are only approximate."
-        )
-    counts = {name: np.isfinite(own).sum(axis=1) for name, own in evals.scores.items()}
-    runs = {name: own + evals.unscored[name] for name, own in counts.items()}
-    if uneven := [name for name, own in runs.items() if np.ptp(own)]:
-        own = runs[uneven[0]]
-        yield (
-            f"Some items have fewer scores than others in {listing(uneven, 3)}: "
-            f"{listing(evals.items[own < own.max()], 5)}. Each item gets the mean of those that it "
-            "has, so repeats that failed or were retried can flatter a model."
-        )
-    if design.from_seeds:
-        if lone := [name for name, own in counts.items() if own.max() == 1]:
-            yield f"With one seed of {listing(lone, 5)}, the test takes it not to vary by seed."
-        if (fewest := min(own.max() for own in counts.values() if own.max() > 1)) < _FEW_SEEDS:
-            yield f"With only {fewest} seeds, the spread between runs is barely known."
-    if evals.items_are_tasks:
-        sizes = np.nanmedian(np.abs(np.hstack(list(evals.scores.values()))), axis=1)
-        low, high = np.quantile(sizes, [0.1, 0.9])
-        if 0 < _OTHER_SCALE * low < high and high > _OTHER_SCALE:
-            yield (
-                f"The tasks' scores are on different scales, from about {low:.3g} to {high:,.0f}, "
-                "so the scale decides which tasks count. Normalise each task first, such as by "
-                "a random and a human player's scores, or use nofluke rank."
-            )
-    if scored.test is SEQUENTIAL and (by := evals.segments) is not None:
-        changes = np.count_nonzero(np.diff(by.codes))
-        if 0 < changes < len(by.names):
-            yield (
-                "The items come one task after another. A sequential test needs them in random "
-                "order, so stop early only if every task has had its share."
-            )

@@ -85,7 +85,7 @@ def _design(result: EvalComparison) -> str:
             " Every item counts alike, so a larger task weighs more; --average tasks gives the "
             "tasks equal weight."
         )
-    test = f" The test is this: {result.method}." if result.pairs else ""
+    test = f" Test: {result.method}." if result.pairs else ""
     return f"The scores are from {items}.{weighting}{test}"
 
 
