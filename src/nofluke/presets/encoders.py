@@ -1,6 +1,6 @@
 """Turn numbers, categories and dates into features. Each encoder learns from training rows only.
 
-scikit-learn's counterparts are slower or give other numbers; docs/presets.md has the measurements.
+scikit-learn's counterparts are slower or give other numbers; docs/figures.md has the measurements.
 """
 
 from dataclasses import dataclass
