@@ -16,6 +16,7 @@ from nofluke.core.segments import Segmentation
 from nofluke.core.stray_labels import lookalike_labels
 from nofluke.core.target import Target, TargetForm, describe_target
 from nofluke.errors import InputError
+from nofluke.report import cells
 from nofluke.stats.arrays import Bools, Floats, Ints
 from nofluke.tables.missing_codes import missing_code_warnings
 
@@ -133,11 +134,11 @@ def _lacks(output: NDArray[Any]) -> Bools:
 
 def _require_answers(lacking: Mapping[str, Bools], excused: Bools) -> None:
     for name, rows in lacking.items():
-        if count := int((rows & ~excused).sum()):
+        if unanswered := int((rows & ~excused).sum()):
             raise InputError(
-                f"{name!r} has no prediction for {count:,} rows that the champion predicts, and "
-                "leaving those out could let it pass the gate. Fill in what would be predicted in "
-                "its place, or remove those rows yourself."
+                f"{name!r} has no prediction for {cells.count(unanswered, 'row')} that the "
+                "champion predicts, and leaving those out could let it pass the gate. Fill in what "
+                "would be predicted in its place, or remove those rows yourself."
             )
 
 

@@ -168,5 +168,10 @@ def find_pair(pairs: Sequence[Pair], a: str, b: str) -> Pair:
     for name in (a, b):
         if name not in names:
             raise unknown_name("model with a result named", name, names)
-    remedy = "Name two different models." if a == b else "Name the champion, base or best as one."
-    raise InputError(f"{a!r} and {b!r} were not compared. {remedy}")
+    if a == b:
+        raise InputError(f"{a!r} is not compared with itself. Name two different models.")
+    hub = max(names, key=lambda name: sum(name in (pair.a, pair.b) for pair in pairs))
+    raise InputError(
+        f"{a!r} and {b!r} were not compared, since only the pairs with {hub!r} are tested. Name "
+        "it as one, or compare these two alone."
+    )

@@ -84,8 +84,8 @@ def find_metric(
         return replace(refuse_a_loss(from_callable(scoring, target), target, X), is_custom=True)
     if not isinstance(scoring, str):
         raise InputError(
-            f"scoring must be one metric's name, a scorer or a function; got {scoring!r}. To read "
-            "more metrics from the same fits, call rescore on the result."
+            f"scoring must be one metric's name, a scorer or a function; got {scoring!r}. Ask for "
+            "one metric at a time; with a store, the fits are reused."
         )
     if (name := _full_name(scoring)) == COST:
         return cost_metric(costs, target)

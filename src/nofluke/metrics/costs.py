@@ -50,7 +50,10 @@ def cost_matrix(costs: Costs, target: Target) -> Floats:
 
 def cost_metric(costs: Costs | None, target: Target) -> Metric:
     if costs is None:
-        raise InputError("The metric cost needs the cost of each kind of mistake. Give costs.")
+        raise InputError(
+            "The metric cost needs the cost of each kind of mistake. Give costs to a comparison. "
+            "A diagnosis uses them for its threshold alone, so there choose another metric."
+        )
     matrix = cost_matrix(costs, target)
 
     def negated_costs(target: Target, fold: Prediction) -> Floats:

@@ -75,8 +75,8 @@ def _format_of(path: PathLike, reopenable: bool = False) -> str:
         return suffix
     if suffix == REOPENABLE:
         raise InputError(
-            "Only a comparison of models or of predictions (the commands compare and predictions) "
-            "can be saved as .nofluke. To keep this result's numbers, save it as .json."
+            "Only the results of compare, predictions and evals can be saved as .nofluke. To keep "
+            "this result's numbers, save it as .json."
         )
     raise InputError(
         f"Cannot tell a report format from the name {str(path)!r}. "
