@@ -220,7 +220,7 @@ def test_only_pairs_with_the_champion_are_tested_and_the_worst_gives_the_status(
         ("good",),
     )
     assert [(pair.a, pair.b) for pair in result.stability(3).pairs][1] == ("poor", "main")
-    with pytest.raises(InputError, match="Name the champion"):
+    with pytest.raises(InputError, match="only the pairs with 'main'"):
         result.pair("good", "poor")
 
 
