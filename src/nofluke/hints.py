@@ -49,6 +49,7 @@ _IDS = "id|uid|uuid|key|sample|index|idx|row|unnamed|no"
 _SCORES = (
     "scores?|correct(ness)?|pass(ed|es)?\\d*|success|solved|resolved|grade|rating|match|em|return"
 )
+_FAILURES = "fail.*|incorrect|wrong|hallucinat.*|toxic.*|unsafe|harmful|jailbr.*"
 _SAMPLES = ("sample", "epoch", "attempt", "completion", "generation", "rollout", "draw")
 _FILTERS = ("filter", "scorer")
 _TRUTHS = "labels?|target|truth|gold|answer|reference|actual|true|y"
@@ -122,6 +123,8 @@ def names_tasks(name: str) -> bool:
 
 def names_models(name: str) -> bool:
     stem = _stem(name)
+    if {"judge", "grader", "scorer"} & set(stem):
+        return False
     return role_of(name) == "model" or stem in (["system"], ["checkpoint"], ["variant"], ["llm"])
 
 
@@ -146,6 +149,21 @@ def names_just_scores(name: str) -> bool:
     """As 'is_correct' and 'exact_match' do, but not 'gpt_correct', which names a model too."""
     rest = [word for word in words(name) if word not in ("is", "exact", "norm", "final", "value")]
     return len(rest) == 1 and names_scores(rest[0])
+
+
+def names_failures(name: str) -> bool:
+    """Whether an item's score of this name is a loss, or marks what went wrong."""
+    return is_loss(name) or any(re.fullmatch(_FAILURES, word) for word in words(name))
+
+
+def names_errors(name: str) -> bool:
+    """Whether a column of text may say why a run broke."""
+    return any(word in ("error", "exception", "traceback") for word in words(name))
+
+
+def names_a_property(name: str) -> bool:
+    """As 'has_image' does, but not 'is_correct'."""
+    return words(name)[:1] in (["is"], ["has"]) and not names_scores(name)
 
 
 def names_truth(name: str) -> bool:

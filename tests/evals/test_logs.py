@@ -110,6 +110,43 @@ class TestLmEval:
         with pytest.raises(InputError, match="not one number an item"):
             compare_evals(path)
 
+    @staticmethod
+    def declaring(folder, values, **entry):
+        """A task for each entry's metric, with what version 0.4 of the harness writes of it."""
+        folder.mkdir(exist_ok=True)
+        metric, results = entry["metric"], folder / f"results_{MONDAY}.json"
+        known = json.loads(results.read_text()) if results.exists() else {"configs": {}}
+        known["configs"][metric] = {"metric_list": [entry]}
+        results.write_text(json.dumps(known))
+        lines = (json.dumps({"doc_id": n, "resps": [], metric: v}) for n, v in enumerate(values))
+        (folder / f"samples_{metric}_{MONDAY}.jsonl").write_text("\n".join(lines))
+        return folder
+
+    def test_the_direction_that_a_task_declares_is_kept(self, tmp_path):
+        entry = {"metric": "pct_stereotype", "higher_is_better": False}
+        runs = {n: self.declaring(tmp_path / n, [v] * 9, **entry) for n, v in (("a", 1), ("b", 0))}
+        result = compare_evals(runs, champion="b")
+        assert (result.gate.status, result.scoring) == ("fail", "neg_pct_stereotype")
+        assert result.rescore(margin=0.01).gate.status == "fail"
+        assert compare_evals(runs, higher_is_better=True).best == "a"
+        for folder in runs.values():
+            self.declaring(folder, [1] * 9, metric="acc", higher_is_better=True)
+        with pytest.raises(InputError, match="do not all point the same way"):
+            compare_evals(runs)
+
+    def test_a_perplexity_is_logged_as_log_likelihoods(self, tmp_path):
+        entry = {"metric": "perplexity", "aggregation": "perplexity", "higher_is_better": False}
+        values = {"sure": [-0.1, -0.3], "lost": [-2.0, -3.0]}
+        result = compare_evals(
+            {n: self.declaring(tmp_path / n, values[n], **entry) for n in values}
+        )
+        assert (result.best, result.scoring) == ("sure", "neg_log_perplexity")
+        assert result.models[0].score == pytest.approx(-0.2)
+
+    def test_an_aggregation_that_is_no_mean_is_pointed_out(self, tmp_path):
+        folder = self.declaring(tmp_path, [0, 1, 1], metric="acc", aggregation="median")
+        assert "in a way of its own" in compare_evals(folder).warnings[0]
+
     def test_a_file_that_is_cut_off_is_named(self, out):
         path = next(out.rglob("samples_*"))
         path.write_text(path.read_text()[:-9])
@@ -156,6 +193,16 @@ class TestInspect:
     def test_metadata_can_make_segments(self, logs):
         result = compare_evals(logs / "eval", by="kind")
         assert [one.name for one in result.segments] == ["even", "odd"]
+
+    @pytest.mark.parametrize("form", ["eval", "json"])
+    def test_long_metadata_is_read_whole(self, logs, form):
+        assert compare_evals(logs / form / "strong", groups="passage").n_groups == 3
+
+    @pytest.mark.parametrize("form", ["eval", "json"])
+    def test_a_sample_that_errored_is_no_wrong_answer_even_if_it_was_scored(self, logs, form):
+        result = compare_evals(logs / f"{form}-scored-on-error")
+        assert (result.rows, result.left_out[0].items) == (5, ("q5",))
+        assert result.models[0].score == 1
 
     def test_an_archive_obeys_the_size_limit(self, logs):
         (path,) = (logs / "eval" / "strong").glob("*.eval")

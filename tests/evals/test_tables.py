@@ -27,6 +27,12 @@ ONCE = LONG[LONG["sample"] == 0].drop(columns="sample")
 WIDE = ONCE.pivot(index="task_id", columns="model", values="passed").astype(int).reset_index()
 
 
+def unequal(name, table):
+    """Ids that restart in a large part and in a small one."""
+    few = table[table.task_id.isin(["q/0", "q/1", "q/2"])]
+    return pd.concat([table.assign(**{name: "large"}), few.assign(**{name: "small"})])
+
+
 def p_value(scores, **options):
     return compare_evals(scores, **options).pair("new", "old").p_value
 
@@ -53,6 +59,10 @@ def p_value(scores, **options):
             for name, own in SCORES.items()
         },
         LONG.to_dict("records"),
+        LONG.drop(columns="sample").assign(
+            finish=RNG.choice(["stop", "length"], 144, p=[0.9, 0.1])
+        ),
+        LONG.rename(columns={"passed": "judge_score"}).assign(max_score=1).iloc[:, ::-1],
     ],
 )
 def test_every_shape_gives_the_same_answer(table):
@@ -65,6 +75,7 @@ def test_every_shape_gives_the_same_answer(table):
         WIDE,
         WIDE.drop(columns="task_id"),
         WIDE.set_index("task_id"),
+        WIDE.assign(has_image=[True, False, False] * 8),
         WIDE.assign(task_id=range(ITEMS), length=RNG.integers(50, 900, ITEMS)),
     ],
 )
@@ -150,6 +161,22 @@ def test_missing_and_unscored_items_are_named_and_never_scored_zero():
         (ONCE.assign(a=0.5, b=0.25).drop(columns="passed"), "--score-column"),
         (ONCE.assign(task_id=ONCE.task_id.where(ONCE.index > 0)), "'task_id' is empty"),
         (ONCE.iloc[:0], "no rows"),
+        (ONCE.rename(columns={"passed": "is_incorrect"}), "sounds like a loss"),
+        (
+            ONCE.assign(passed=list("ABCD") * 12, tokens=range(500, 20, -10)).rename(
+                columns={"passed": "verdict"}
+            ),
+            "'tokens', 'verdict' could",
+        ),
+        (WIDE.assign(difficulty=RNG.random(ITEMS)), "unlike those in 'difficulty'"),
+        (
+            WIDE.assign(new=WIDE.new + 7, old=WIDE.old + 7, year=[2020, 2023, 2021] * 8),
+            "unlike those in 'year'",
+        ),
+        (unequal("subject", LONG), "differ in 'subject'"),
+        (unequal("subject", LONG.drop(columns="sample")), "differ in 'subject'"),
+        (unequal("split", ONCE), "differ in 'split'"),
+        (LONG.drop(columns="sample").assign(step=RNG.permutation(144) * 7), "differ in 'step'"),
         (ONCE.rename(columns={"passed": "refused"}).assign(stars=4), "--score-column"),
         (WIDE.assign(third=["error", *["pass"] * (ITEMS - 1)]), "'third' must hold scores"),
         (LONG.rename(columns={"sample": "shots"}), "differ in 'shots'"),
@@ -221,3 +248,44 @@ def test_a_file_for_each_seed_may_say_which_it_is(tmp_path):
 def test_a_few_kinds_of_prompt_are_not_the_items():
     table = WIDE.rename(columns={"task_id": "id"}).assign(system_prompt=["x", "y"] * 12)
     assert compare_evals(table).rows == ITEMS
+
+
+@pytest.mark.parametrize(
+    ("table", "warning"),
+    [
+        (ONCE.assign(error=["RateLimitError", *[None] * 47]), "1 scored row of 'new': 'q/0'"),
+        (ONCE.rename(columns={"passed": "flagged"}), "Took 'flagged' for the score"),
+        (WIDE.assign(a_score=WIDE.new, b_score=WIDE.old), "Did not take 'new', 'old'"),
+    ],
+)
+def test_what_may_change_the_answer_is_warned_of(table, warning):
+    assert any(warning in text for text in compare_evals(table).warnings)
+
+
+def test_only_passes_are_called_a_pass_rate():
+    assert "pass rate" in compare_evals(ONCE).answer
+    assert "'flagged' score" in compare_evals(ONCE.rename(columns={"passed": "flagged"})).answer
+
+
+def test_row_numbers_do_not_pair_files_that_are_in_another_order():
+    new, old = (own[["task_id", "passed"]] for _, own in ONCE.groupby("model"))
+    tables = {
+        name: own.rename(columns={"task_id": "input"}).assign(index=range(ITEMS))
+        for name, own in {"new": new, "old": old, "reversed": old[::-1]}.items()
+    }
+    with pytest.raises(InputError, match="--item-column 'input'"):
+        compare_evals(tables)
+    result = compare_evals(tables, item_column="input")
+    assert result.pair("old", "reversed").difference == 0
+    assert p_value({name: tables[name] for name in SCORES}) == p_value(ONCE)
+
+
+def test_one_question_in_several_segments_can_be_its_own_group():
+    result = compare_evals(LONG.rename(columns={"sample": "turn"}), by="turn", groups="task_id")
+    assert (result.rows, result.n_groups) == (ITEMS * SAMPLES, ITEMS)
+
+
+def test_a_judge_is_not_the_model(tmp_path):
+    for model, own in ONCE.groupby("model"):
+        own.drop(columns="model").assign(judge_model="big").to_csv(tmp_path / f"{model}.csv")
+    assert p_value(sorted(tmp_path.iterdir())) == p_value(ONCE)

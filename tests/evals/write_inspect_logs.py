@@ -29,7 +29,7 @@ def rubric():
     return score
 
 
-def run(folder, form, right, broken=None, unscored=None):
+def run(folder, form, right, broken=None, unscored=None, **options):
     def answer(messages, *_):
         if (n := int(messages[-1].text)) == broken:
             raise RuntimeError("the model is down")
@@ -39,12 +39,11 @@ def run(folder, form, right, broken=None, unscored=None):
         return output
 
     kinds = ["even", "odd"] * 3
-    items = [
-        Sample(str(n), target=str(n), id=f"q{n}", metadata={"kind": kinds[n]}) for n in range(6)
-    ]
+    about = [{"kind": kinds[n], "passage": ["long " * 300, n // 2]} for n in range(6)]
+    items = [Sample(str(n), target=str(n), id=f"q{n}", metadata=about[n]) for n in range(6)]
     task = inspect_ai.Task(items, solver=generate(), scorer=[match(), letters(unscored), rubric()])
     model = get_model("mockllm/model", custom_outputs=answer, memoize=False)
-    options = {"epochs": 2, "fail_on_error": False, "display": "none", "log_realtime": False}
+    options |= {"epochs": 2, "fail_on_error": False, "display": "none", "log_realtime": False}
     return inspect_ai.eval(
         task, model, log_dir=str(folder), log_format=form, ctl_server=False, **options
     )[0]
@@ -55,6 +54,7 @@ if __name__ == "__main__":
     for form in ("eval", "json"):
         log = run(root / form / "strong", form, right=4)
         run(root / form / "weak", form, right=2, broken=5, unscored=0)
+        run(root / f"{form}-scored-on-error", form, right=6, broken=5, score_on_error=True)
     wanted = {
         one.name if one.name == one.scorer else f"{one.scorer}.{one.name}": metric.value
         for one in log.results.scores

@@ -28,8 +28,8 @@ class Evals:
         of them got none, this is their share, in the shape of `scores`.
     groups, segments
         Each item's group, as a number, and its segment.
-    metric
-        The name of what was scored.
+    metric, lower_is_better
+        The name of what was scored, and its direction if the input declares one.
     has_seeds, items_are_tasks
         Whether the input says that its repeats are seeds, and that each item is a whole task.
     reading, notes
@@ -43,6 +43,7 @@ class Evals:
     groups: Ints | None = None
     segments: Segmentation | None = None
     metric: str = "score"
+    lower_is_better: bool | None = None
     has_seeds: bool = False
     items_are_tasks: bool = False
     reading: tuple[str, ...] = ()

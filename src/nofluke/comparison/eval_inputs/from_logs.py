@@ -7,7 +7,7 @@ import polars as pl
 
 from nofluke import hints
 from nofluke.comparison.eval_inputs.layout import EvalLayout
-from nofluke.comparison.eval_inputs.log import LoggedItem
+from nofluke.comparison.eval_inputs.log import DeclaredMetric, Log, LoggedItem
 from nofluke.comparison.eval_inputs.records import Records
 from nofluke.comparison.eval_inputs.runs import FoundLog
 from nofluke.errors import InputError, listing, require_choice
@@ -26,24 +26,34 @@ def log_records(found: Sequence[FoundLog], layout: EvalLayout, notes: list[str])
         tasks[None if one_each else one.task].append(one)
     filters = _Choice("filter", "--filter", layout.filter)
     metrics = _Choice("metric", "--score-column", layout.score_column)
-    frames = []
+    frames, used = [], []
     for own in tasks.values():
         filter_ = filters.among([_once(item.filter for item in one.log.items) for one in own])
         items = [[item for item in one.log.items if item.filter == filter_] for one in own]
-        metric = metrics.among([_metrics(some) for some in items])
+        metric = metrics.among([_metrics(o.log, some) for o, some in zip(own, items, strict=True)])
+        used += [(one.log, metric) for one in own]
         frames += [_frame(*pair, metric, layout) for pair in zip(own, items, strict=True)]
     reading = [_sources(found, metrics.chosen), *filters.reading(), *metrics.reading()]
+    if len({_is_loss(*one) for one in used}) > 1:
+        raise InputError(
+            f"The logs' metrics, {listing(metrics.chosen)}, do not all point the same way. "
+            "Give the logs of each kind apart."
+        )
+    declared = [log.declared.get(metric, DeclaredMetric()) for log, metric in used]
+    lower = next((one.lower_is_better for one in declared if one.lower_is_better is not None), None)
+    reading += ["The logs say that lower is better."] if lower else []
+    if any(one.aggregation not in ("mean", "nanmean") for one in declared):
+        notes.append(
+            f"The harness sums up {listing(metrics.chosen)} in a way of its own, but here the "
+            "score is the items' mean, so the two may differ."
+        )
     if len(metrics.chosen) > 1:
-        if len(set(map(hints.is_loss, metrics.chosen))) > 1:
-            raise InputError(
-                f"The tasks' metrics, {listing(metrics.chosen)}, do not all point the same way. "
-                "Give the logs of each kind apart."
-            )
         notes.append(f"The overall score mixes the tasks' metrics {listing(metrics.chosen)}.")
     reading += [f"The groups are in {layout.groups!r}."] if layout.groups else []
     return Records(
         frame=pl.concat(frames),
         metric=" or ".join(metrics.chosen),
+        lower_is_better=lower,
         reading=tuple(reading),
         notes=(*notes, *(note for log in logs for note in log.notes)),
     )
@@ -85,11 +95,16 @@ def _once(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _metrics(items: Sequence[LoggedItem]) -> list[str]:
+def _is_loss(log: Log, metric: str) -> bool:
+    declared = log.declared.get(metric, DeclaredMetric()).lower_is_better
+    return hints.names_failures(metric) if declared is None else declared
+
+
+def _metrics(log: Log, items: Sequence[LoggedItem]) -> list[str]:
     """In the log's order, but plain scores before losses, and those before what is no number."""
     names = _once(name for item in items for name in item.scores)
     odd = {name for item in items for name, v in item.scores.items() if isinstance(v, str)}
-    return sorted(names, key=lambda name: (name in odd, hints.is_loss(name)))
+    return sorted(names, key=lambda name: (name in odd, _is_loss(log, name)))
 
 
 def _frame(
@@ -100,7 +115,8 @@ def _frame(
         if isinstance(score, str):
             raise InputError(
                 f"{metric!r} is not one number an item: in {one.log.path.name!r}, item {item.item} "
-                f"has {score}. Grades may be C, P, I or N. Choose another with --score-column."
+                f"has {score}. Grades may be C, P, I or N, and a metric of the whole corpus cannot "
+                "be tested. If the logs have another, choose it with --score-column."
             )
     columns = {name: [getattr(item, name) for item in items] for name in _LABELS}
     for column, asked in (("group", layout.groups), ("segment", layout.by)):

@@ -14,6 +14,7 @@ from nofluke.comparison.eval_inputs.table_roles import find_roles
 from nofluke.comparison.eval_inputs.table_scores import as_scores
 from nofluke.comparison.score_tables.columns import index_levels
 from nofluke.errors import InputError, listing, require_choice
+from nofluke.report.cells import count
 from nofluke.tables import Table
 from nofluke.tables.frames import as_frame
 from nofluke.tables.missing_codes import missing_code_warnings
@@ -70,6 +71,9 @@ def table_records(
     records = pl.concat(scores)
     notes += missing_code_warnings(np.asarray(records["score"].to_numpy()), "the scores")
     wide = len(roles.scores) > 1
+    notes += _about_errors(frame, roles, labels)
+    if "seed" in labels.columns and labels.is_duplicated().any():
+        reading.append("The rows of one item and seed are averaged.")
     if empty := [column.name for column in frame if not column.count()]:
         reading.append(f"Empty: {listing(empty)}.")
     losses = wide and all(map(hints.is_loss, roles.scores))
@@ -78,6 +82,7 @@ def table_records(
         metric=metric or ("loss" if losses else "score" if wide else roles.scores[0]),
         has_seeds=roles.seed is not None,
         items_are_tasks=are_tasks,
+        aliases={} if alone or layout.item_column else _aliases(frame, roles, labels["item"]),
         reading=(*_reading(roles, layout), *reading),
         notes=(*notes, *roles.notes),
     )
@@ -129,6 +134,28 @@ def _of_one_filter(
     if layout.filter is not None and layout.filter not in offered:
         raise InputError(f"No column of filters or metrics has {layout.filter!r}. Omit --filter.")
     return frame, metric, reading
+
+
+def _about_errors(frame: pl.DataFrame, roles: ColumnRoles, labels: pl.DataFrame) -> Iterator[str]:
+    """An error may be the model's own, as in code that does not compile, so its score stands."""
+    scored = frame[roles.scores[0]].is_not_null()
+    for name in filter(hints.names_errors, roles.unused):
+        if frame[name].dtype != pl.String:
+            continue
+        if len(errored := labels.filter(scored & (frame[name].str.strip_chars() != ""))):
+            models, items = (errored[key].unique(maintain_order=True) for key in ("model", "item"))
+            yield (
+                f"{name!r} is filled in {count(len(errored), 'scored row')} of "
+                f"{listing(models, 3)}: {listing(items, 5)}. Those scores count. If the run broke "
+                "there, and not the model, empty them."
+            )
+
+
+def _aliases(frame: pl.DataFrame, roles: ColumnRoles, items: pl.Series) -> dict[str, pl.DataFrame]:
+    texts = (frame[name] for name in roles.unused if frame[name].dtype == pl.String)
+    found = {text.name: pl.DataFrame({"item": items, "text": text}).unique() for text in texts}
+    wanted = items.n_unique()
+    return {n: own for n, own in found.items() if len(own) == own["text"].n_unique() == wanted}
 
 
 def _text(frame: pl.DataFrame, name: str) -> pl.Expr:

@@ -2,6 +2,7 @@
 
 import math
 
+MOST_GRADES = 12
 _GRADES = {
     # Inspect's correct, partial, incorrect and no answer.
     **{"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0},

@@ -52,13 +52,15 @@ def read_json(path: Path, layout: EvalLayout) -> Log:
 
 
 def read_archive(path: Path, layout: EvalLayout, check_bytes: Callable[[int], None]) -> Log:
-    """The summaries hold all that is needed, so transcripts are read only in their absence."""
+    """The summaries spare reading the transcripts, but they shorten the metadata."""
     with zipfile.ZipFile(path) as archive:
         names = archive.NameToInfo
         check_bytes(sum(member.file_size for member in archive.infolist()))
         members = [name for name in names if name.startswith("samples/") and name[-1] != "/"]
         log, latest = Log(path=path, model=None, task=None), {}
-        for name in [_SUMMARIES] if _SUMMARIES in names else members:
+        if _SUMMARIES in names:
+            members = [_SUMMARIES, *(members if layout.groups or layout.by else ())]
+        for name in members:
             for sample in _records(archive, name):
                 _add(log, sample, layout)
                 # A sample that was run again is listed again.
@@ -81,6 +83,9 @@ def _add(log: Log, sample: Mapping[str, Any], layout: EvalLayout) -> None:
             scores |= {f"{scorer}.{key}": part for key, part in value.items()}
         else:
             scores[scorer] = value
+    if sample.get("error"):
+        # With score_on_error, an outage would pass for a wrong answer.
+        scores = dict.fromkeys(scores)
     # A prompt may be what is compared, so only the answer must agree. Summaries shorten it.
     target = str(sample.get("target") or "")[:100] or None
     log.add(sample["id"], scores, sample.get("metadata") or {}, target, layout)

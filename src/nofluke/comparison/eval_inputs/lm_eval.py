@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from nofluke.comparison.eval_inputs.layout import EvalLayout
-from nofluke.comparison.eval_inputs.log import Log
+from nofluke.comparison.eval_inputs.log import DeclaredMetric, Log
 from nofluke.tables.json_stream import JsonStream
 
 ResultsReader = Callable[[Path, str], Mapping[str, Any]]
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d:.-]*\d"
 _SAMPLES = re.compile(rf"samples_(.+)_({_TIME})")
+_LOG_PERPLEXITY = "log_perplexity"
 _NO_METRIC = {
     *("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"),
     *("doc_hash", "prompt_hash", "target_hash"),
@@ -53,6 +54,7 @@ def read_samples(path: Path, layout: EvalLayout, results_of: ResultsReader) -> L
         )
     log = Log(path=path, model=_model(results) if task else None, task=task, run=time, time=time)
     filters = [one["name"] for one in tasks.get(task, {}).get("filter_list") or ()]
+    log.declared = _declared(results, task)
     seen: Counter[str] = Counter()
     with path.open(encoding="utf-8-sig") as source:
         for record in JsonStream(source).records():
@@ -62,9 +64,33 @@ def read_samples(path: Path, layout: EvalLayout, results_of: ResultsReader) -> L
             seen[item] += 1
             metrics = record.get("metrics") or [key for key in record if key not in _NO_METRIC]
             scores = {name: record.get(name) for name in metrics}
+            scores = dict(_as_meant(*score, log.declared) for score in scores.items())
             fields = doc if isinstance(doc, dict) else {}
             log.add(item, scores, fields, doc, layout, record.get("filter", turn))
     return log
+
+
+def _declared(results: Mapping[str, Any], task: str | None) -> dict[str, DeclaredMetric]:
+    """Since 0.4.3 the results also have the directions that a task leaves to the defaults."""
+    listed = results.get("configs", {}).get(task, {}).get("metric_list") or ()
+    entries = {str(entry["metric"]): entry for entry in listed}
+    higher = {name: entry.get("higher_is_better") for name, entry in entries.items()}
+    higher |= results.get("higher_is_better", {}).get(task, {})
+    return {
+        name: DeclaredMetric(
+            None if is_higher is None else not is_higher,
+            str(entries.get(name, {}).get("aggregation", "mean")),
+        )
+        for name, is_higher in higher.items()
+    } | {_LOG_PERPLEXITY: DeclaredMetric(lower_is_better=True)}
+
+
+def _as_meant(name: str, value: object, declared: Mapping[str, DeclaredMetric]) -> tuple[str, Any]:
+    """For a perplexity the harness logs each log-likelihood, and reports exp(-mean)."""
+    is_perplexity = "perplexity" in (name, declared.get(name, DeclaredMetric()).aggregation)
+    if is_perplexity and isinstance(value, int | float) and value <= 0:
+        return _LOG_PERPLEXITY, -value
+    return name, value
 
 
 def read_results(folder: Path, time: str) -> Mapping[str, Any]:

@@ -24,6 +24,13 @@ class LoggedItem(NamedTuple):
     segment: str | None
 
 
+class DeclaredMetric(NamedTuple):
+    """What the tool's own configuration says of a metric."""
+
+    lower_is_better: bool | None = None
+    aggregation: str = "mean"
+
+
 @dataclass(kw_only=True)
 class Log:
     """The logs of one `run` were written by one call of the tool, at about that `time`.
@@ -40,6 +47,7 @@ class Log:
     time: str = ""
     finished: bool = True
     items: list[LoggedItem] = field(default_factory=list)
+    declared: dict[str, DeclaredMetric] = field(default_factory=dict)
     fields: dict[str, None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

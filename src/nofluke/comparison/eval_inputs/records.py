@@ -1,7 +1,7 @@
 """Every reader gives a row a score. This pairs those rows by their items' ids."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -25,17 +25,22 @@ class Records:
     `frame` has the columns model, item and score, which is null where an item was run but not
     scored. It may have task, within which ids are unique; seed, which names a repeat; group and
     segment; and content, which tells two items with one id apart. All but score are text.
+    `aliases` are a table's other columns that tell its items apart, each as `item` and `text`.
     """
 
     frame: pl.DataFrame
     metric: str = "score"
+    lower_is_better: bool | None = None
     has_seeds: bool = False
     items_are_tasks: bool = False
+    aliases: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     reading: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
 def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
+    for part in parts[1:]:
+        _require_same_ids(parts[0], part)
     numbered = (part.frame.with_columns(part=pl.lit(n)) for n, part in enumerate(parts))
     frame, by = pl.concat(numbered, how="diagonal_relaxed"), layout.by
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
@@ -59,6 +64,7 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
         raise InputError(f"The items {lacking} are in no group. Give every item one.")
     if segments is None and (tasks := _of_each_item(frame, "task", items)) is not None:
         segments, by = (tasks, "task") if 1 < tasks.n_unique() <= MOST_SEGMENTS else (None, None)
+    declared = (part.lower_is_better for part in parts if part.lower_is_better is not None)
     return Evals(
         items=items.to_numpy(),
         scores=scores,
@@ -67,11 +73,23 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
         groups=None if groups is None else _codes(groups),
         segments=None if segments is None else Segmentation.of(segments.to_numpy(), by),
         metric=metrics[0],
+        lower_is_better=next(declared, None),
         has_seeds=any(part.has_seeds for part in parts),
         items_are_tasks=all(part.items_are_tasks for part in parts),
         reading=tuple(dict.fromkeys(line for part in parts for line in part.reading)),
         notes=tuple(notes),
     )
+
+
+def _require_same_ids(first: Records, second: Records) -> None:
+    """Rows that were written as they finished have numbers that pair nothing."""
+    for name in filter(second.aliases.__contains__, first.aliases):
+        both = first.aliases[name].join(second.aliases[name], on="text")
+        if 2 * (both["item"] != both["item_right"]).sum() > len(first.aliases[name]):
+            raise InputError(
+                f"The files have the same {name!r} in other places, or under other ids. To pair "
+                f"the items by it, give --item-column {name!r}."
+            )
 
 
 def _with_full_ids(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -6,13 +6,12 @@ import polars as pl
 
 from nofluke import hints
 from nofluke.comparison.eval_inputs.column_roles import ColumnRoles
-from nofluke.comparison.eval_inputs.grades import grade
+from nofluke.comparison.eval_inputs.grades import MOST_GRADES, grade
 from nofluke.comparison.eval_inputs.layout import EvalLayout
 from nofluke.comparison.eval_inputs.table_scores import find_scores
 from nofluke.comparison.score_tables.columns import TableColumn
 from nofluke.errors import InputError, listing
 
-_MOST_GRADES = 12
 _MOST_SETTINGS = 20
 # Missing runs leave holes in a grid of items and settings.
 _LEAST_FILLED = 0.8
@@ -28,6 +27,9 @@ def find_roles(frame: pl.DataFrame, layout: EvalLayout, *, alone: bool) -> Colum
         roles.claim(name)
     roles.model = roles.model or roles.claim(_model_column(frame, roles))
     roles.item = roles.item or roles.claim(_item_column(frame, roles))
+    if roles.item is None and layout.by and hints.names_questions(layout.groups or ""):
+        # One question in several segments is a group of items.
+        roles.item = layout.groups
     for name in list(roles.unused):
         role = hints.role_of(name)
         if role == "data set" and not frame[name].dtype.is_float() and roles.task is None:
@@ -111,14 +113,15 @@ def _explain_repeats(
             f"An id that recurs in each {layout.by!r} is taken for a new item. If it is the same "
             f"question again, give --groups {roles.item!r}, or the intervals are too narrow."
         )
-    for name in list(roles.unused):
+    # Once the samples are told apart, it shows whether another column is needed too.
+    for name in sorted(roles.unused, key=lambda name: not _numbers_repeats(name)):
         keys = [roles.model, roles.task, *roles.within, roles.item, roles.seed, roles.repeat]
         cell = list(dict.fromkeys(filter(None, keys)))
         if not _parts_cells(frame, cell, name, roles.scores):
             continue
         if hints.role_of(name) == "seed" and roles.seed is None:
             roles.seed = roles.claim(name)
-        elif hints.names_repeats(name) or hints.counts_rows(name):
+        elif _numbers_repeats(name) or hints.counts_rows(name):
             roles.repeat = roles.claim(name)
         elif _may_name_models(frame, roles, name) and alone:
             roles.model = roles.claim(name)
@@ -127,8 +130,13 @@ def _explain_repeats(
                 f"The rows of one item differ in {name!r} "
                 f"({listing(frame[name].unique(maintain_order=True), 3)}), so they may not be "
                 "repeats. Say what it is, with --model-column, --seed-column, --by or --groups, or "
-                "keep the rows of one value."
+                "keep the rows of one value. If they are repeats, rename it to 'sample'."
             )
+
+
+def _numbers_repeats(name: str) -> bool:
+    """Ids that recur in another fold or split are of other items."""
+    return hints.names_repeats(name) and hints.role_of(name) != "fold"
 
 
 def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: list[str]) -> bool:
@@ -138,13 +146,20 @@ def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: li
         return False
     if hints.role_of(name) in hints.REPLICATES:
         return 2 * levels <= len(frame)
+    if hints.role_of(name) == "step" and parts == len(frame):
+        return True
     if _count(frame, name, *scores) == levels or 4 * levels > len(frame):
         return False
     if parts == len(frame) and (frame[name].dtype == pl.String or levels <= _MOST_SETTINGS):
         return True
-    sizes = frame.group_by(*cell, name).len()["len"]
-    usual = (sizes == sizes.median()).sum()
-    return parts >= _LEAST_FILLED * cells * levels and usual >= _LEAST_FILLED * parts
+    sizes = frame.group_by(*cell, name).len()
+    usual = sizes["len"].median()
+    if parts < _LEAST_FILLED * cells * levels:
+        # Only some ids recur, as in subjects of unequal size. Each then has all its samples again.
+        sizes = sizes.filter(sizes.select(cell).is_duplicated())
+        if usual == 1:
+            return False
+    return (sizes["len"] == usual).sum() >= _LEAST_FILLED * len(sizes)
 
 
 def _may_name_models(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> bool:
@@ -155,7 +170,7 @@ def _may_name_models(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> bool
         roles.model is None
         and len(roles.scores) == 1
         and is_setting
-        and hints.role_of(name) != "metric"
+        and hints.role_of(name) not in ("metric", "fold")
     )
 
 
@@ -183,7 +198,7 @@ def _is_graded(column: pl.Series) -> bool:
     if column.dtype != pl.String:
         return column.dtype == pl.Boolean or (column.dtype.is_numeric() and _is_binary(column))
     words = column.drop_nulls().unique()
-    return len(words) <= _MOST_GRADES and all(grade(word) is not None for word in words)
+    return len(words) <= MOST_GRADES and all(grade(word) is not None for word in words)
 
 
 def _is_binary(column: pl.Series) -> bool:

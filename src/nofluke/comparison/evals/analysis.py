@@ -58,7 +58,8 @@ def compare_evals(
         'items' counts every item alike, and 'tasks' every segment. 'iqm' is the interquartile mean
         of all seeds on all items. 'auto' is 'iqm' for seeds by tasks, and otherwise 'items'.
     lower_is_better, higher_is_better
-        The direction. By default higher is better, but what is named as a loss needs one of these.
+        The direction. By default it is that of the logs, or else higher is better. What is only
+        named as a loss needs one of these.
     champion
         The model in use, which gives the result a `gate`.
     alpha, margin, correction

@@ -37,6 +37,10 @@ class EvalQuestion:
                     "seeds, the interquartile mean or --lower-is-better. Leave out one of them."
                 )
 
+    @property
+    def _has_direction(self) -> bool:
+        return self.lower_is_better or self.higher_is_better
+
     def settled_for(self, evals: Evals) -> "EvalQuestion":
         """With the choices that the input makes, and refused if the input cannot answer it."""
         champion = find_champion(self.rules.champion, evals.scores)
@@ -57,6 +61,8 @@ class EvalQuestion:
         settled = replace(
             self, rules=replace(self.rules, champion=champion), from_seeds=seeds, average=average
         )
+        if not self._has_direction and (lower := evals.lower_is_better) is not None:
+            settled = replace(settled, lower_is_better=lower, higher_is_better=not lower)
         settled._require_answerable(evals)
         return settled
 
@@ -66,13 +72,14 @@ class EvalQuestion:
         if self.pass_at is not None:
             name = f"pass@{self.pass_at}"
         elif not (hints.metric_of(name) or name.endswith("_match") or self.lower_is_better):
-            name = "pass rate" if is_binary(evals) else "score"
+            plain = "pass rate" if is_binary(evals) else "score"
+            name = plain if hints.names_scores(name) else f"{name!r} score"
         name = f"interquartile mean {name}" if self.average == "iqm" else name
         return Display(name, self.lower_is_better, self.lower_is_better)
 
     def _require_answerable(self, evals: Evals) -> None:
-        told = self.lower_is_better or self.higher_is_better
-        if not told and hints.is_loss(evals.metric) and score_range(evals)[1] > 0:
+        sounds_bad = hints.names_failures(evals.metric) and score_range(evals)[1] > 0
+        if sounds_bad and not self._has_direction:
             raise sounds_like_a_loss(evals.metric)
         if self.pass_at is not None:
             if not is_binary(evals):
