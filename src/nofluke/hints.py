@@ -153,12 +153,14 @@ def names_just_scores(name: str) -> bool:
 
 def names_failures(name: str) -> bool:
     """Whether an item's score of this name is a loss, or marks what went wrong."""
-    return is_loss(name) or any(re.fullmatch(_FAILURES, word) for word in words(name))
+    if metric_of(name):
+        return is_loss(name)
+    return any(re.fullmatch(_FAILURES, word) for word in words(name))
 
 
 def names_errors(name: str) -> bool:
-    """Whether a column of text may say why a run broke."""
-    return any(word in ("error", "exception", "traceback") for word in words(name))
+    """Whether a column says that a run broke."""
+    return any(re.fullmatch("err(ors?|ored)?|exception|traceback", word) for word in words(name))
 
 
 def names_a_property(name: str) -> bool:

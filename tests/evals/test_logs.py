@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -128,7 +129,10 @@ class TestLmEval:
         result = compare_evals(runs, champion="b")
         assert (result.gate.status, result.scoring) == ("fail", "neg_pct_stereotype")
         assert result.rescore(margin=0.01).gate.status == "fail"
-        assert compare_evals(runs, higher_is_better=True).best == "a"
+        opposite = compare_evals(runs, higher_is_better=True)
+        assert opposite.best == "a" and "say that lower is better" in opposite.warnings[0]
+        bare = shutil.copy(next(runs["a"].glob("samples_*")), tmp_path)
+        assert compare_evals({"a": bare, "b": runs["b"]}).best == "b"
         for folder in runs.values():
             self.declaring(folder, [1] * 9, metric="acc", higher_is_better=True)
         with pytest.raises(InputError, match="do not all point the same way"):

@@ -59,6 +59,7 @@ def p_value(scores, **options):
             for name, own in SCORES.items()
         },
         LONG.to_dict("records"),
+        LONG.drop(columns="sample").assign(steps=RNG.permutation(144) * 7),
         LONG.drop(columns="sample").assign(
             finish=RNG.choice(["stop", "length"], 144, p=[0.9, 0.1])
         ),
@@ -75,7 +76,6 @@ def test_every_shape_gives_the_same_answer(table):
         WIDE,
         WIDE.drop(columns="task_id"),
         WIDE.set_index("task_id"),
-        WIDE.assign(has_image=[True, False, False] * 8),
         WIDE.assign(task_id=range(ITEMS), length=RNG.integers(50, 900, ITEMS)),
     ],
 )
@@ -168,15 +168,18 @@ def test_missing_and_unscored_items_are_named_and_never_scored_zero():
             ),
             "'tokens', 'verdict' could",
         ),
-        (WIDE.assign(difficulty=RNG.random(ITEMS)), "unlike those in 'difficulty'"),
-        (
-            WIDE.assign(new=WIDE.new + 7, old=WIDE.old + 7, year=[2020, 2023, 2021] * 8),
-            "unlike those in 'year'",
-        ),
         (unequal("subject", LONG), "differ in 'subject'"),
         (unequal("subject", LONG.drop(columns="sample")), "differ in 'subject'"),
         (unequal("split", ONCE), "differ in 'split'"),
-        (LONG.drop(columns="sample").assign(step=RNG.permutation(144) * 7), "differ in 'step'"),
+        (LONG.drop(columns="sample").assign(step=np.arange(144) * 7), "differ in 'step'"),
+        (LONG.assign(temperature=LONG["sample"] / 2), "differ in 'temperature'"),
+        (
+            {
+                "old": pd.DataFrame({"id": [1, 2], "em": [1, 0], "f1": [1, 0.5]}),
+                "new": pd.DataFrame({"id": [1, 2], "f1": [0.9, 0.4], "em": [0, 0]}),
+            },
+            "The scores could be 'em', 'f1'",
+        ),
         (ONCE.rename(columns={"passed": "refused"}).assign(stars=4), "--score-column"),
         (WIDE.assign(third=["error", *["pass"] * (ITEMS - 1)]), "'third' must hold scores"),
         (LONG.rename(columns={"sample": "shots"}), "differ in 'shots'"),
@@ -254,6 +257,14 @@ def test_a_few_kinds_of_prompt_are_not_the_items():
     ("table", "warning"),
     [
         (ONCE.assign(error=["RateLimitError", *[None] * 47]), "1 scored row of 'new': 'q/0'"),
+        (ONCE.assign(errored=[True, *[False] * 47]), "1 scored row of 'new': 'q/0'"),
+        (ONCE.assign(status=["error", *["done"] * 47]), "1 scored row of 'new': 'q/0'"),
+        (WIDE.assign(difficulty=[0.6, 0.8, 1] * 8), "unlike the rest: 'difficulty'."),
+        (WIDE.assign(has_image=[True, False, False] * 8), "unlike the rest: 'has_image'."),
+        (
+            WIDE.assign(new=WIDE.new + 7, old=WIDE.old + 7, year=[2020, 2023, 2021] * 8),
+            "unlike the rest: 'year'.",
+        ),
         (ONCE.rename(columns={"passed": "flagged"}), "Took 'flagged' for the score"),
         (WIDE.assign(a_score=WIDE.new, b_score=WIDE.old), "Did not take 'new', 'old'"),
     ],
@@ -289,3 +300,29 @@ def test_a_judge_is_not_the_model(tmp_path):
     for model, own in ONCE.groupby("model"):
         own.drop(columns="model").assign(judge_model="big").to_csv(tmp_path / f"{model}.csv")
     assert p_value(sorted(tmp_path.iterdir())) == p_value(ONCE)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        ONCE.assign(error="none"),
+        ONCE.assign(took=pd.to_timedelta(range(48), unit="s")),
+        WIDE.assign(never=0, always=1),
+        ONCE.rename(columns={"passed": "toxicity_f1"}),
+        ONCE.assign(passed=[0, *[100] * 47]),
+    ],
+)
+def test_a_plain_table_gets_no_warning(table):
+    assert compare_evals(table).warnings == ()
+
+
+def test_seeds_are_found_though_the_samples_are_numbered_on_across_them():
+    table = pd.concat([LONG.assign(sample=LONG["sample"] + 3 * n, seed=n) for n in range(3)])
+    result = compare_evals(table)
+    assert (result.test, result.repeats["new"]) == ("crossed-t", 3)
+
+
+def test_a_model_that_scores_nothing_keeps_the_metric_of_its_rivals():
+    old = pd.DataFrame({"id": range(40), "exact_match": [1, 0] * 20, "f1": [1, 0.9] * 20})
+    new = old.assign(exact_match=0, f1=[0.8, 0.9] * 20)
+    assert compare_evals({"old": old, "new": new}, champion="old").gate.status == "fail"

@@ -98,6 +98,8 @@ def _matrix(scores: Any, name: str) -> tuple[Floats, Bools]:
     try:
         if pandas_index(scores) is not None:
             scores = scores.to_numpy(dtype=float, na_value=np.nan)
+        elif np.ma.isMaskedArray(scores):
+            scores = np.ma.filled(scores.astype(float), np.nan)
         values = np.array(scores, dtype=float)
     except (TypeError, ValueError):
         values = np.array(np.nan)

@@ -1,13 +1,13 @@
 """From logs to records, on one metric and one filter that are the same for every model."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import polars as pl
 
 from nofluke import hints
 from nofluke.comparison.eval_inputs.layout import EvalLayout
-from nofluke.comparison.eval_inputs.log import DeclaredMetric, Log, LoggedItem
+from nofluke.comparison.eval_inputs.log import DeclaredMetric, LoggedItem
 from nofluke.comparison.eval_inputs.records import Records
 from nofluke.comparison.eval_inputs.runs import FoundLog
 from nofluke.errors import InputError, listing, require_choice
@@ -30,19 +30,19 @@ def log_records(found: Sequence[FoundLog], layout: EvalLayout, notes: list[str])
     for own in tasks.values():
         filter_ = filters.among([_once(item.filter for item in one.log.items) for one in own])
         items = [[item for item in one.log.items if item.filter == filter_] for one in own]
-        metric = metrics.among([_metrics(o.log, some) for o, some in zip(own, items, strict=True)])
-        used += [(one.log, metric) for one in own]
+        # A log that was copied without its results file has the metrics of its peers.
+        declared = ChainMap(*(one.log.declared for one in own))
+        metric = metrics.among([_metrics(some, declared) for some in items])
+        used.append((metric, declared.get(metric, DeclaredMetric())))
         frames += [_frame(*pair, metric, layout) for pair in zip(own, items, strict=True)]
     reading = [_sources(found, metrics.chosen), *filters.reading(), *metrics.reading()]
     if len({_is_loss(*one) for one in used}) > 1:
         raise InputError(
-            f"The logs' metrics, {listing(metrics.chosen)}, do not all point the same way. "
+            f"The tasks' metrics, {listing(metrics.chosen)}, do not all point the same way. "
             "Give the logs of each kind apart."
         )
-    declared = [log.declared.get(metric, DeclaredMetric()) for log, metric in used]
-    lower = next((one.lower_is_better for one in declared if one.lower_is_better is not None), None)
-    reading += ["The logs say that lower is better."] if lower else []
-    if any(one.aggregation not in ("mean", "nanmean") for one in declared):
+    lower = next((one.lower_is_better for _, one in used if one.lower_is_better is not None), None)
+    if any(one.aggregation not in ("mean", "nanmean") for _, one in used):
         notes.append(
             f"The harness sums up {listing(metrics.chosen)} in a way of its own, but here the "
             "score is the items' mean, so the two may differ."
@@ -95,16 +95,16 @@ def _once(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _is_loss(log: Log, metric: str) -> bool:
-    declared = log.declared.get(metric, DeclaredMetric()).lower_is_better
-    return hints.names_failures(metric) if declared is None else declared
+def _is_loss(metric: str, declared: DeclaredMetric) -> bool:
+    lower = declared.lower_is_better
+    return hints.names_failures(metric) if lower is None else lower
 
 
-def _metrics(log: Log, items: Sequence[LoggedItem]) -> list[str]:
+def _metrics(items: Sequence[LoggedItem], declared: Mapping[str, DeclaredMetric]) -> list[str]:
     """In the log's order, but plain scores before losses, and those before what is no number."""
     names = _once(name for item in items for name in item.scores)
     odd = {name for item in items for name, v in item.scores.items() if isinstance(v, str)}
-    return sorted(names, key=lambda name: (name in odd, _is_loss(log, name)))
+    return sorted(names, key=lambda n: (n in odd, _is_loss(n, declared.get(n, DeclaredMetric()))))
 
 
 def _frame(

@@ -10,11 +10,11 @@ from nofluke import hints
 from nofluke.comparison.eval_inputs.column_roles import ColumnRoles
 from nofluke.comparison.eval_inputs.layout import EvalLayout
 from nofluke.comparison.eval_inputs.records import Records
+from nofluke.comparison.eval_inputs.table_errors import about_errors
 from nofluke.comparison.eval_inputs.table_roles import find_roles
 from nofluke.comparison.eval_inputs.table_scores import as_scores
 from nofluke.comparison.score_tables.columns import index_levels
 from nofluke.errors import InputError, listing, require_choice
-from nofluke.report.cells import count
 from nofluke.tables import Table
 from nofluke.tables.frames import as_frame
 from nofluke.tables.missing_codes import missing_code_warnings
@@ -71,7 +71,7 @@ def table_records(
     records = pl.concat(scores)
     notes += missing_code_warnings(np.asarray(records["score"].to_numpy()), "the scores")
     wide = len(roles.scores) > 1
-    notes += _about_errors(frame, roles, labels)
+    notes += about_errors(frame, roles, labels)
     if "seed" in labels.columns and labels.is_duplicated().any():
         reading.append("The rows of one item and seed are averaged.")
     if empty := [column.name for column in frame if not column.count()]:
@@ -82,6 +82,7 @@ def table_records(
         metric=metric or ("loss" if losses else "score" if wide else roles.scores[0]),
         has_seeds=roles.seed is not None,
         items_are_tasks=are_tasks,
+        unused=tuple(roles.unused),
         aliases={} if alone or layout.item_column else _aliases(frame, roles, labels["item"]),
         reading=(*_reading(roles, layout), *reading),
         notes=(*notes, *roles.notes),
@@ -136,26 +137,16 @@ def _of_one_filter(
     return frame, metric, reading
 
 
-def _about_errors(frame: pl.DataFrame, roles: ColumnRoles, labels: pl.DataFrame) -> Iterator[str]:
-    """An error may be the model's own, as in code that does not compile, so its score stands."""
-    scored = frame[roles.scores[0]].is_not_null()
-    for name in filter(hints.names_errors, roles.unused):
-        if frame[name].dtype != pl.String:
-            continue
-        if len(errored := labels.filter(scored & (frame[name].str.strip_chars() != ""))):
-            models, items = (errored[key].unique(maintain_order=True) for key in ("model", "item"))
-            yield (
-                f"{name!r} is filled in {count(len(errored), 'scored row')} of "
-                f"{listing(models, 3)}: {listing(items, 5)}. Those scores count. If the run broke "
-                "there, and not the model, empty them."
-            )
-
-
 def _aliases(frame: pl.DataFrame, roles: ColumnRoles, items: pl.Series) -> dict[str, pl.DataFrame]:
-    texts = (frame[name] for name in roles.unused if frame[name].dtype == pl.String)
-    found = {text.name: pl.DataFrame({"item": items, "text": text}).unique() for text in texts}
-    wanted = items.n_unique()
-    return {n: own for n, own in found.items() if len(own) == own["text"].n_unique() == wanted}
+    """Only numbers can be the rows' places, and not ids. A value of several items tells nothing."""
+    if not items.str.contains(r"^\d+$").all():
+        return {}
+    ids = [n for n in roles.unused if frame[n].dtype.is_integer() and n.lower().endswith("id")]
+    names = [*ids, *(name for name in roles.unused if frame[name].dtype == pl.String)]
+    return {
+        name: frame.select(item=items, text=_text(frame, name)).unique().unique("text", keep="none")
+        for name in names
+    }
 
 
 def _text(frame: pl.DataFrame, name: str) -> pl.Expr:

@@ -71,15 +71,15 @@ def read_samples(path: Path, layout: EvalLayout, results_of: ResultsReader) -> L
 
 
 def _declared(results: Mapping[str, Any], task: str | None) -> dict[str, DeclaredMetric]:
-    """Since 0.4.3 the results also have the directions that a task leaves to the defaults."""
+    """Newer results also have the directions that a task leaves to the defaults."""
     listed = results.get("configs", {}).get(task, {}).get("metric_list") or ()
-    entries = {str(entry["metric"]): entry for entry in listed}
+    entries = {str(entry["metric"]): entry for entry in listed if isinstance(entry, dict)}
     higher = {name: entry.get("higher_is_better") for name, entry in entries.items()}
-    higher |= results.get("higher_is_better", {}).get(task, {})
+    higher |= (results.get("higher_is_better") or {}).get(task) or {}
     return {
         name: DeclaredMetric(
             None if is_higher is None else not is_higher,
-            str(entries.get(name, {}).get("aggregation", "mean")),
+            str(entries.get(name, {}).get("aggregation") or "mean"),
         )
         for name, is_higher in higher.items()
     } | {_LOG_PERPLEXITY: DeclaredMetric(lower_is_better=True)}

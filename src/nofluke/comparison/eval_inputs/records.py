@@ -16,6 +16,7 @@ from nofluke.stats.arrays import Floats, Ints
 
 _ALWAYS_FITS = 5_000_000
 _MOST_PADDING = 20
+_MOST_MOVED = 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,7 +26,8 @@ class Records:
     `frame` has the columns model, item and score, which is null where an item was run but not
     scored. It may have task, within which ids are unique; seed, which names a repeat; group and
     segment; and content, which tells two items with one id apart. All but score are text.
-    `aliases` are a table's other columns that tell its items apart, each as `item` and `text`.
+    A table's `unused` columns are named, and its `aliases` are those that may tell its items
+    apart, each as `item` and `text`.
     """
 
     frame: pl.DataFrame
@@ -33,6 +35,7 @@ class Records:
     lower_is_better: bool | None = None
     has_seeds: bool = False
     items_are_tasks: bool = False
+    unused: tuple[str, ...] = ()
     aliases: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     reading: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
@@ -45,6 +48,8 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
     frame, by = pl.concat(numbered, how="diagonal_relaxed"), layout.by
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     if len(metrics := list(dict.fromkeys(part.metric for part in parts))) > 1:
+        if any(name in part.unused for part in parts for name in metrics):
+            raise InputError(f"The scores could be {listing(metrics)}. Choose with --score-column.")
         notes.append(f"The scores have different names, {listing(metrics)}, and were taken alike.")
     frame = _with_full_ids(frame, notes)
     if len(parts) > 1:
@@ -85,10 +90,11 @@ def _require_same_ids(first: Records, second: Records) -> None:
     """Rows that were written as they finished have numbers that pair nothing."""
     for name in filter(second.aliases.__contains__, first.aliases):
         both = first.aliases[name].join(second.aliases[name], on="text")
-        if 2 * (both["item"] != both["item_right"]).sum() > len(first.aliases[name]):
+        is_shared = 2 * len(both) > first.frame["item"].n_unique()
+        if is_shared and (both["item"] != both["item_right"]).sum() > _MOST_MOVED * len(both):
             raise InputError(
                 f"The files have the same {name!r} in other places, or under other ids. To pair "
-                f"the items by it, give --item-column {name!r}."
+                f"the items by it, give --item-column {name!r}; or else name the column of ids."
             )
 
 

@@ -16,6 +16,7 @@ _MOST_SETTINGS = 20
 # Missing runs leave holes in a grid of items and settings.
 _LEAST_FILLED = 0.8
 _FEWEST_GROUPS = 8
+_FEWEST_RISES = 10
 
 
 def find_roles(frame: pl.DataFrame, layout: EvalLayout, *, alone: bool) -> ColumnRoles:
@@ -113,15 +114,20 @@ def _explain_repeats(
             f"An id that recurs in each {layout.by!r} is taken for a new item. If it is the same "
             f"question again, give --groups {roles.item!r}, or the intervals are too narrow."
         )
-    # Once the samples are told apart, it shows whether another column is needed too.
-    for name in sorted(roles.unused, key=lambda name: not _numbers_repeats(name)):
+    # Samples come last, since their numbers may run on over the seeds and settings.
+    for name in sorted(roles.unused, key=_numbers_samples):
         keys = [roles.model, roles.task, *roles.within, roles.item, roles.seed, roles.repeat]
         cell = list(dict.fromkeys(filter(None, keys)))
         if not _parts_cells(frame, cell, name, roles.scores):
             continue
-        if hints.role_of(name) == "seed" and roles.seed is None:
+        is_seed = hints.role_of(name) == "seed"
+        if is_seed and roles.seed is None:
             roles.seed = roles.claim(name)
-        elif _numbers_repeats(name) or hints.counts_rows(name):
+        elif (
+            (is_seed and hints.names_repeats(name))
+            or _numbers_samples(name)
+            or hints.counts_rows(name)
+        ):
             roles.repeat = roles.claim(name)
         elif _may_name_models(frame, roles, name) and alone:
             roles.model = roles.claim(name)
@@ -134,9 +140,9 @@ def _explain_repeats(
             )
 
 
-def _numbers_repeats(name: str) -> bool:
+def _numbers_samples(name: str) -> bool:
     """Ids that recur in another fold or split are of other items."""
-    return hints.names_repeats(name) and hints.role_of(name) != "fold"
+    return hints.names_repeats(name) and hints.role_of(name) not in ("fold", "seed")
 
 
 def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: list[str]) -> bool:
@@ -146,7 +152,7 @@ def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: li
         return False
     if hints.role_of(name) in hints.REPLICATES:
         return 2 * levels <= len(frame)
-    if hints.role_of(name) == "step" and parts == len(frame):
+    if _is_training_step(frame, cell, name):
         return True
     if _count(frame, name, *scores) == levels or 4 * levels > len(frame):
         return False
@@ -160,6 +166,14 @@ def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: li
         if usual == 1:
             return False
     return (sizes["len"] == usual).sum() >= _LEAST_FILLED * len(sizes)
+
+
+def _is_training_step(frame: pl.DataFrame, cell: Sequence[str], name: str) -> bool:
+    """The steps of a curve rise from row to row, unlike the steps that an agent took."""
+    if hints.role_of(name) != "step" or not frame[name].dtype.is_numeric():
+        return False
+    rises = frame.select(pl.col(name).diff().over(cell) > 0)[name]
+    return rises.count() >= _FEWEST_RISES and rises.all()
 
 
 def _may_name_models(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> bool:

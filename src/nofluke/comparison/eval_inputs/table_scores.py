@@ -27,7 +27,7 @@ def find_scores(
     # A table with a row a score may say 'passed' as a word and again as a truth value.
     free = sorted(filter(_may_hold_scores, free), key=lambda column: column.dtype == pl.String)
     named = [c.name for c in free if hints.names_scores(c.name) and not hints.is_loss(c.name)]
-    named.sort(key=lambda name: (not hints.names_just_scores(name), frame[name].n_unique() == 1))
+    named.sort(key=lambda name: (not hints.names_just_scores(name), hints.is_spread(name)))
     if named and not (is_wide and len(named) > 1 and not hints.names_just_scores(named[0])):
         if others := [name for name in named[1:] if frame[name].dtype != pl.String]:
             roles.notes.append(
@@ -36,7 +36,13 @@ def find_scores(
             )
         return named[:1]
     if is_wide and len(free) > 1:
-        found = _models_among([c for c in free if not named or c.name in named])
+        models = _models_among([c for c in free if not named or c.name in named])
+        found = [column.name for column in models]
+        if odd := listing(_unlike_the_rest(models), 5):
+            roles.notes.append(
+                f"Some models may be something else, since they are unlike the rest: {odd}. To "
+                "choose, give --models."
+            )
         if left := listing(column.name for column in free if column.name not in found):
             roles.notes.append(f"Did not take {left} for scores. To choose, give --models.")
         return found
@@ -44,9 +50,9 @@ def find_scores(
 
 
 def _by_elimination(frame: pl.DataFrame, free: Sequence[pl.Series], roles: ColumnRoles) -> str:
-    """Beside a few words, which may be grades, an amount may only be a count of tokens."""
+    """Beside a few words, which may be grades, many whole numbers may only count the tokens."""
     found = [column.name for column in free if not hints.counts_rows(column.name)]
-    if len(found) == 1 and as_scores(frame[found[0]]).n_unique() > MOST_GRADES:
+    if len(found) == 1 and _may_be_a_count(TableColumn(as_scores(frame[found[0]]))):
         texts = [n for n in roles.unused if frame[n].dtype == pl.String and n not in found]
         found += [name for name in texts if 1 < frame[name].n_unique() <= MOST_GRADES]
     if len(found) != 1:
@@ -62,41 +68,45 @@ def _by_elimination(frame: pl.DataFrame, free: Sequence[pl.Series], roles: Colum
     return found[0]
 
 
-def _models_among(columns: Sequence[pl.Series]) -> list[str]:
-    """The columns of a wide table that are models: those of one kind and on one scale."""
-    numbers = [
-        TableColumn(as_scores(column))
-        for column in columns
-        if not (hints.is_summary(column.name) or hints.names_a_property(column.name))
-    ]
+def _may_be_a_count(column: TableColumn) -> bool:
+    return column.is_whole and len(column.levels) > MOST_GRADES and not hints.metric_of(column.name)
+
+
+def _models_among(columns: Sequence[pl.Series]) -> list[TableColumn]:
+    """The columns of a wide table that are models. Beside rates, one other number is not."""
+    numbers = [TableColumn(as_scores(c)) for c in columns if not hints.is_summary(c.name)]
     rates = [c for c in numbers if c.cells.drop_nulls().is_between(0, 1).all()]
     others = [c for c in numbers if c not in rates and not hints.names_rows(c.name)]
-    if len(passes := [c for c in rates if c.is_whole]) > 1:
-        graded = [c for c in rates if len(c.levels) > MOST_GRADES]
-        if len(others) > 1 and passes == rates:
-            raise _either(passes, others)
-        if graded:
-            raise _either(passes, graded)
+    if len(rates) > 1 and len(others) > 1 and all(c.is_whole for c in rates):
+        raise InputError(
+            f"The models could be {listing((c.name for c in rates), 4)} or "
+            f"{listing((c.name for c in others), 4)}. Name them in --models."
+        )
     models = rates if len(rates) > 1 else scores_among(numbers)
-    if len(models) < 2:
-        raise InputError("Cannot tell which columns are models. Give --models or --score-column.")
     if truth := [c.name for c in models if hints.names_truth(c.name)]:
         raise InputError(
             f"{truth[0]!r} seems to hold the right answers, and the other columns predictions. "
             "Use nofluke predictions or, if they are scores, name the models in --models."
         )
-    top = max(np.nanmin(c.numbers) for c in models)
-    if len(rates) < 2 and (below := [c for c in models if np.nanmax(c.numbers) < top]):
-        raise _either(below, [c for c in models if c not in below])
-    return [c.name for c in models]
+    if len(models) < 2:
+        raise InputError("Cannot tell which columns are models. Give --models or --score-column.")
+    return models
 
 
-def _either(some: Sequence[TableColumn], others: Sequence[TableColumn]) -> InputError:
-    return InputError(
-        f"The scores in {listing((c.name for c in some), 4)} are unlike those in "
-        f"{listing((c.name for c in others), 4)}, so not all may be models. Name the models in "
-        "--models."
-    )
+def _unlike_the_rest(models: Sequence[TableColumn]) -> list[str]:
+    """Fractions among passes, and values wholly above or below the usual, such as a year."""
+    ends = {c.name: (float(np.nanmin(c.numbers)), float(np.nanmax(c.numbers))) for c in models}
+    ranges = {name: own for name, own in ends.items() if own[0] < own[1]}
+    passes = [c.name for c in models if c.is_whole and ends[c.name] == (0, 1)]
+    low, high = np.median(list(ranges.values()) or [(0, 0)], axis=0)
+    return [
+        name
+        for name, (least, most) in ranges.items()
+        if (len(passes) > 1 and name not in passes)
+        or least > high
+        or most < low
+        or hints.names_a_property(name)
+    ]
 
 
 def _may_hold_scores(column: pl.Series) -> bool:

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from nofluke.comparison.eval_inputs.evals import Evals
+from nofluke.comparison.eval_inputs.grades import MOST_GRADES
+from nofluke.comparison.evals.question import EvalQuestion
 from nofluke.comparison.evals.scoring import ScoredItems
 from nofluke.errors import listing
 from nofluke.inference.eval_items import Benchmark, skewness_of_mean
 from nofluke.inference.registry import ITEM_MCNEMAR, SEQUENTIAL
+from nofluke.inference.scores import Scores
 
 _FEW_UNITS = 20
 _FEW_SEEDS = 5
@@ -18,7 +21,10 @@ _MOST_SKEWNESS = 0.2
 _OTHER_SCALE = 100
 
 
-def cautions(evals: Evals, scored: ScoredItems) -> Iterator[str]:
+def cautions(evals: Evals, question: EvalQuestion, scored: ScoredItems) -> Iterator[str]:
+    if evals.lower_is_better not in (None, question.lower_is_better):
+        declared = "lower" if evals.lower_is_better else "higher"
+        yield f"The logs say that {declared} is better, but you asked for the opposite."
     yield from _about_normality(scored)
     yield from _about_repeats(evals, scored.design)
     if evals.items_are_tasks:
@@ -42,14 +48,19 @@ def _about_normality(scored: ScoredItems) -> Iterator[str]:
             f"The scores rest on about {design.effective_units:.0f} {noun}. With so few, intervals "
             "are only approximate."
         )
-    if design.lowest is None:
-        skewness = {name: skewness_of_mean(own, design) for name, own in scored.scores.items()}
-        if skewed := [name for name in skewness if abs(skewness[name]) > _MOST_SKEWNESS]:
-            yield (
-                f"The scores of {listing(skewed, 3)} have a long tail for so few items, and still "
-                "more extreme ones may be missing, so the intervals may be too narrow. Score more "
-                "items, or compare the scores' logarithms."
-            )
+    if skewed := [name for name, own in scored.scores.items() if _has_a_long_tail(own, design)]:
+        yield (
+            f"The scores of {listing(skewed, 3)} have a long tail for so few items, and still more "
+            "extreme ones may be missing, so the intervals may be too narrow. Score more items, or "
+            "compare the scores' logarithms."
+        )
+
+
+def _has_a_long_tail(scores: Scores, design: Benchmark) -> bool:
+    """Rates, and a few grades, are on a scale with two ends."""
+    if design.lowest is not None or len(np.unique(scores.row_values)) <= MOST_GRADES:
+        return False
+    return abs(skewness_of_mean(scores, design)) > _MOST_SKEWNESS
 
 
 def _about_repeats(evals: Evals, design: Benchmark) -> Iterator[str]:

@@ -77,7 +77,7 @@ def conclude(given: Evals, question: EvalQuestion) -> EvalComparison:
         warnings=(
             *evals.notes,
             *about_omissions(left_out),
-            *cautions(evals, scored),
+            *cautions(evals, question, scored),
             *about_untested(segments, display.name),
         ),
         _evals=given,

@@ -21,6 +21,7 @@ def to_archive(evals: Evals, question: EvalQuestion) -> Archive:
             "models": list(evals.scores),
             "segments": by and {"names": by.names, "column": by.column},
             "metric": evals.metric,
+            "lower_is_better": evals.lower_is_better,
             "reading": evals.reading,
             "notices": evals.notes,
         }
@@ -47,6 +48,7 @@ def saved_evals(archive: Archive) -> Evals:
         groups=arrays.get("groups"),
         segments=by and Segmentation(tuple(by["names"]), arrays["segments"], by["column"]),
         metric=header["metric"],
+        lower_is_better=header.get("lower_is_better"),
         reading=tuple(header["reading"]),
         notes=tuple(header["notices"]),
     )
