@@ -150,5 +150,5 @@ def test_only_a_comparison_can_be_saved_for_reopening(result_naming, tmp_path):
     output = Output(report=tmp_path / "run.nofluke")
     output.check(reopenable=True)
     for refuse in (output.check, lambda: result_naming("a").save(output.report)):
-        with pytest.raises(InputError, match=r"compare and predictions.*\.json"):
+        with pytest.raises(InputError, match=r"predictions and evals.*\.json"):
             refuse()
