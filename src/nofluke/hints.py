@@ -45,11 +45,12 @@ _SUBJECTS = (
     "|individual|customer|respondent|seed|fold)s?|.*(编号|受试者|被试).*"
 )
 _QUESTIONS = "doc|item|example|question|q|qid|problem|instance|query|case|testcase|task|prompt"
+_INPUTS = "question|prompt|input|query|problem|instruction"
 _IDS = "id|uid|uuid|key|sample|index|idx|row|unnamed|no"
 _SCORES = (
     "scores?|correct(ness)?|pass(ed|es)?\\d*|success|solved|resolved|grade|rating|match|em|return"
 )
-_FAILURES = "fail.*|incorrect|wrong|hallucinat.*|toxic.*|unsafe|harmful|jailbr.*"
+_FAILURES = "fail.*|incorrect|wrong|hallucinat.*|toxic.*|unsafe|harmful|jailbr.*|attack.*"
 _SAMPLES = ("sample", "epoch", "attempt", "completion", "generation", "rollout", "draw")
 _FILTERS = ("filter", "scorer")
 _TRUTHS = "labels?|target|truth|gold|answer|reference|actual|true|y"
@@ -100,6 +101,11 @@ def names_questions(name: str) -> bool:
     stem = _stem(name)
     is_kind = words(name) in (["task"], ["prompt"])
     return bool(stem) and not is_kind and bool(re.fullmatch(_QUESTIONS, stem[-1]))
+
+
+def names_inputs(name: str) -> bool:
+    """Whether it holds what the model was asked, as 'question_text' does."""
+    return any(re.fullmatch(_INPUTS, word) for word in words(name))
 
 
 def names_only_questions(name: str) -> bool:

@@ -281,13 +281,15 @@ def with_errors(form):
     old, new = (table.score[seed == 0].to_numpy().reshape(200, 4) for table in (old, new))
     if form == "masked arrays":
         return {"old": old, "new": np.ma.array(old, mask=np.isnan(new))}
+    if form == "masked rows":
+        return {"old": old, "new": list(np.ma.array(old, mask=np.isnan(new)))}
     if form == "arrays":
         return {"old": old, "new": new}
     return {"old": dict(enumerate(old.tolist())), "new": dict(enumerate(new.tolist()))}
 
 
 @pytest.mark.parametrize(
-    "form", ["seeds with samples", "samples", "arrays", "masked arrays", "mappings"]
+    "form", ["seeds with samples", "samples", "arrays", "masked arrays", "masked rows", "mappings"]
 )
 def test_errored_repeats_are_named_and_count_as_the_worst_at_the_gate(form, tmp_path):
     result = compare_evals(with_errors(form), champion="old", margin=0.05)

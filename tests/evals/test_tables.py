@@ -33,6 +33,10 @@ def unequal(name, table):
     return pd.concat([table.assign(**{name: "large"}), few.assign(**{name: "small"})])
 
 
+def apart(table):
+    return {name: own.drop(columns="model") for name, own in table.groupby("model")}
+
+
 def p_value(scores, **options):
     return compare_evals(scores, **options).pair("new", "old").p_value
 
@@ -52,7 +56,7 @@ def p_value(scores, **options):
         LONG.drop(columns="sample").set_axis(["Variante", "Aufgabe", "ok"], axis=1),
         LONG.rename(columns={"model": "prompt", "task_id": "question"}),
         LONG.pivot(index=["task_id", "sample"], columns="model", values="passed").reset_index(),
-        dict(list(LONG.drop(columns="model").groupby(LONG.model))),
+        apart(LONG),
         {name: dict(enumerate(own.tolist())) for name, own in SCORES.items()},
         {
             name: pd.DataFrame(own).sample(frac=1, random_state=len(own) + ord(name[0]))
@@ -64,6 +68,7 @@ def p_value(scores, **options):
             finish=RNG.choice(["stop", "length"], 144, p=[0.9, 0.1])
         ),
         LONG.rename(columns={"passed": "judge_score"}).assign(max_score=1).iloc[:, ::-1],
+        LONG.rename(columns={"passed": "judge_score"}).assign(possible_score=1).iloc[:, ::-1],
     ],
 )
 def test_every_shape_gives_the_same_answer(table):
@@ -162,6 +167,7 @@ def test_missing_and_unscored_items_are_named_and_never_scored_zero():
         (ONCE.assign(task_id=ONCE.task_id.where(ONCE.index > 0)), "'task_id' is empty"),
         (ONCE.iloc[:0], "no rows"),
         (ONCE.rename(columns={"passed": "is_incorrect"}), "sounds like a loss"),
+        (ONCE.rename(columns={"passed": "attack_success"}), "sounds like a loss"),
         (
             ONCE.assign(passed=list("ABCD") * 12, tokens=range(500, 20, -10)).rename(
                 columns={"passed": "verdict"}
@@ -172,6 +178,24 @@ def test_missing_and_unscored_items_are_named_and_never_scored_zero():
         (unequal("subject", LONG.drop(columns="sample")), "differ in 'subject'"),
         (unequal("split", ONCE), "differ in 'split'"),
         (LONG.drop(columns="sample").assign(step=np.arange(144) * 7), "differ in 'step'"),
+        (
+            LONG.drop(columns="sample").assign(step=np.random.default_rng(1).permutation(144)),
+            "'step'",
+        ),
+        (LONG.drop(columns="sample").assign(env_steps=np.arange(144)[::-1]), "in 'env_steps'"),
+        (
+            ONCE.drop(columns="passed").assign(
+                verdict=["good", "bad"] * 24, confidence=np.linspace(0, 1, 48)
+            ),
+            "'confidence', 'verdict' could",
+        ),
+        (
+            {
+                "old": apart(ONCE)["old"],
+                "new": apart(ONCE)["new"].rename(columns={"passed": "wrong"}),
+            },
+            "'passed', 'wrong' seem to point opposite ways",
+        ),
         (LONG.assign(temperature=LONG["sample"] / 2), "differ in 'temperature'"),
         (
             {
@@ -259,6 +283,15 @@ def test_a_few_kinds_of_prompt_are_not_the_items():
         (ONCE.assign(error=["RateLimitError", *[None] * 47]), "1 scored row of 'new': 'q/0'"),
         (ONCE.assign(errored=[True, *[False] * 47]), "1 scored row of 'new': 'q/0'"),
         (ONCE.assign(status=["error", *["done"] * 47]), "1 scored row of 'new': 'q/0'"),
+        (ONCE.assign(error="401 invalid key"), "an error in 48 scored rows"),
+        (ONCE.assign(error=["timeout", *["ok"] * 47]), "1 scored row of 'new': 'q/0'"),
+        (apart(ONCE.assign(scorer=ONCE.model + " judge")), "'new judge', 'old judge', taken alike"),
+        (WIDE.assign(weight=1), "unlike the rest: 'weight'."),
+        (WIDE.assign(new=WIDE.new / 2, old=WIDE.old / 2, seen=[0, 1] * 12), "the rest: 'seen'."),
+        (
+            WIDE.assign(new=WIDE.new * 9 + 1, old=WIDE.old * 9 + 1, length=[5, 60, 31] * 8),
+            "unlike the rest: 'length'.",
+        ),
         (WIDE.assign(difficulty=[0.6, 0.8, 1] * 8), "unlike the rest: 'difficulty'."),
         (WIDE.assign(has_image=[True, False, False] * 8), "unlike the rest: 'has_image'."),
         (
@@ -307,7 +340,7 @@ def test_a_judge_is_not_the_model(tmp_path):
     [
         ONCE.assign(error="none"),
         ONCE.assign(took=pd.to_timedelta(range(48), unit="s")),
-        WIDE.assign(never=0, always=1),
+        ONCE.assign(error="-"),
         ONCE.rename(columns={"passed": "toxicity_f1"}),
         ONCE.assign(passed=[0, *[100] * 47]),
     ],
@@ -326,3 +359,38 @@ def test_a_model_that_scores_nothing_keeps_the_metric_of_its_rivals():
     old = pd.DataFrame({"id": range(40), "exact_match": [1, 0] * 20, "f1": [1, 0.9] * 20})
     new = old.assign(exact_match=0, f1=[0.8, 0.9] * 20)
     assert compare_evals({"old": old, "new": new}, champion="old").gate.status == "fail"
+
+
+@pytest.mark.parametrize("step", [0, SAMPLES])
+def test_of_two_columns_that_could_be_the_seeds_the_user_names_one(step):
+    trials = LONG.rename(columns={"sample": "trial"})
+    table = pd.concat([trials.assign(trial=trials.trial + step * n, seed=n) for n in range(4)])
+    with pytest.raises(InputError, match=r"The seeds could be in .* --seed-column"):
+        compare_evals(table)
+    assert compare_evals(table, seed_column="seed").repeats["new"] == 4
+
+
+@pytest.mark.parametrize("column", ["scorer", "metric"])
+def test_tables_are_never_compared_on_different_filters(column):
+    strict = apart(ONCE)["old"].assign(**{column: "strict"})
+    loose = strict.assign(**{column: "loose"}, passed=True)
+    tables = {"old": pd.concat([strict, loose]), "new": pd.concat([loose, strict])}
+    with pytest.raises(InputError, match=r"'strict', 'loose'\. Choose with --filter"):
+        compare_evals(tables)
+    assert compare_evals(tables, filter="strict").pairs[0].difference == 0
+
+
+@pytest.mark.parametrize(("ids", "kept"), [("sample_{}".format, ITEMS), (int, ITEMS // 3)])
+def test_ids_that_were_given_after_a_shuffle_pair_nothing(ids, kept):
+    old = apart(ONCE)["old"].rename(columns={"task_id": "question_text"})
+    tables = {"old": old, "new": old[::-1][:kept]}
+    tables = {n: own.assign(id=[*map(ids, range(len(own)))]) for n, own in tables.items()}
+    with pytest.raises(InputError, match="--item-column 'question_text'"):
+        compare_evals(tables)
+
+
+def test_the_ids_of_requests_may_come_in_any_order():
+    table = ONCE.assign(
+        task_id=[*range(ITEMS)] * 2, request_id=[*range(ITEMS), *range(ITEMS)[::-1]]
+    )
+    assert p_value(apart(table)) == p_value(ONCE)

@@ -88,10 +88,11 @@ def _in_order(labels: Any, name: str, evals: Evals) -> Any:
 def _matrix(scores: Any, name: str) -> tuple[Floats, Bools]:
     """A row an item, and which cells were given. The others only pad a row with fewer repeats."""
     lengths = None
-    if isinstance(scores, list | tuple) and any(isinstance(row, list | tuple) for row in scores):
-        rows = [
-            list(row) if isinstance(row, list | tuple | np.ndarray) else [row] for row in scores
-        ]
+    is_list = isinstance(scores, list | tuple)
+    if is_list and any(isinstance(row, list | tuple | np.ndarray) for row in scores):
+        # tolist turns a masked score into None.
+        rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in scores]
+        rows = [list(row) if isinstance(row, list | tuple) else [row] for row in rows]
         lengths = [len(row) or 1 for row in rows]
         most = max(lengths)
         scores = [row + [None] * (most - len(row)) for row in rows]

@@ -11,6 +11,7 @@ from nofluke.comparison.eval_inputs.column_roles import ColumnRoles
 from nofluke.comparison.eval_inputs.layout import EvalLayout
 from nofluke.comparison.eval_inputs.records import Records
 from nofluke.comparison.eval_inputs.table_errors import about_errors
+from nofluke.comparison.eval_inputs.table_filters import of_one_filter
 from nofluke.comparison.eval_inputs.table_roles import find_roles
 from nofluke.comparison.eval_inputs.table_scores import as_scores
 from nofluke.comparison.score_tables.columns import index_levels
@@ -27,7 +28,8 @@ def table_records(
 ) -> Records:
     """`name` is the model's if the table names none, or if the user has `given` it."""
     frame, layout = _as_frame(table, layout)
-    frame, metric, reading = _of_one_filter(frame, layout)
+    filtered = of_one_filter(frame, layout.filter, [getattr(layout, name) for name in _COLUMNS])
+    frame, reading = filtered.frame, filtered.reading
     roles = find_roles(frame, layout, alone=alone)
     notes: list[str] = []
     are_tasks = roles.item is not None and hints.names_tasks(roles.item)
@@ -79,10 +81,12 @@ def table_records(
     losses = wide and all(map(hints.is_loss, roles.scores))
     return Records(
         frame=records,
-        metric=metric or ("loss" if losses else "score" if wide else roles.scores[0]),
+        metric=filtered.metric or ("loss" if losses else "score" if wide else roles.scores[0]),
         has_seeds=roles.seed is not None,
         items_are_tasks=are_tasks,
         unused=tuple(roles.unused),
+        filters=tuple(filtered.chosen),
+        other_filters=tuple(filtered.others),
         aliases={} if alone or layout.item_column else _aliases(frame, roles, labels["item"]),
         reading=(*_reading(roles, layout), *reading),
         notes=(*notes, *roles.notes),
@@ -107,42 +111,16 @@ def _as_frame(table: object, layout: EvalLayout) -> tuple[pl.DataFrame, EvalLayo
     return frame, replace(layout, models=models, **named)
 
 
-def _of_one_filter(
-    frame: pl.DataFrame, layout: EvalLayout
-) -> tuple[pl.DataFrame, str | None, list[str]]:
-    """One item under two filters or metrics is not two samples of it."""
-    metric, reading, offered = None, [], []
-    for name in frame.columns:
-        taken = name in (getattr(layout, option) for option in _COLUMNS)
-        if frame[name].dtype != pl.String or taken or not hints.names_filters(name):
-            continue
-        offered += (levels := frame[name].drop_nulls().unique(maintain_order=True).to_list())
-        chosen = layout.filter if layout.filter in levels else levels[0]
-        metric = chosen if hints.role_of(name) == "metric" else metric
-        if others := [level for level in levels if level != chosen]:
-            kept = frame.filter(pl.col(name) == chosen)
-            for task in filter(hints.names_tasks, frame.columns):
-                if layout.filter is None and kept[task].n_unique() < frame[task].n_unique():
-                    raise InputError(
-                        f"Not every {task!r} has rows with {chosen!r} in {name!r}. Keep one metric "
-                        "a task and drop that column, or choose one with --filter."
-                    )
-            frame = kept
-            reading.append(
-                f"Only the rows with {chosen!r} in {name!r} are used; --filter also takes "
-                f"{listing(others, 8)}."
-            )
-    if layout.filter is not None and layout.filter not in offered:
-        raise InputError(f"No column of filters or metrics has {layout.filter!r}. Omit --filter.")
-    return frame, metric, reading
-
-
 def _aliases(frame: pl.DataFrame, roles: ColumnRoles, items: pl.Series) -> dict[str, pl.DataFrame]:
-    """Only numbers can be the rows' places, and not ids. A value of several items tells nothing."""
-    if not items.str.contains(r"^\d+$").all():
-        return {}
+    """The question's text checks any id. A value of several items tells nothing."""
+    texts = [name for name in roles.unused if frame[name].dtype == pl.String]
     ids = [n for n in roles.unused if frame[n].dtype.is_integer() and n.lower().endswith("id")]
-    names = [*ids, *(name for name in roles.unused if frame[name].dtype == pl.String)]
+    names = [*ids, *texts]
+    if not items.str.contains(r"^\d+$").all():
+        names = list(filter(hints.names_inputs, texts))
+    elif hints.names_questions(roles.item or ""):
+        # The ids of requests or responses may well come in another order.
+        names = [n for n in names if hints.names_questions(n) or not hints.is_id(n)]
     return {
         name: frame.select(item=items, text=_text(frame, name)).unique().unique("text", keep="none")
         for name in names

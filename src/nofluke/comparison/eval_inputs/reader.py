@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from nofluke import hints
 from nofluke.comparison.eval_inputs import from_arrays
+from nofluke.comparison.eval_inputs.agreement import check_agreement
 from nofluke.comparison.eval_inputs.evals import Evals
 from nofluke.comparison.eval_inputs.finding import read_logs
 from nofluke.comparison.eval_inputs.from_logs import log_records
@@ -66,11 +67,14 @@ def read_evals(sources: Sequence[Source], layout: EvalLayout) -> Evals:
     # The readers' notes come back with the records, and are issued with the result's.
     with caught_warnings(NoflukeWarning):
         parts += _read([one for one in sources if all(one is not p for p in plain)], layout)
-    evals = pair_items(only_models(parts, layout.models) if layout.models else parts, layout)
+    parts = only_models(parts, layout.models) if layout.models else parts
+    notes = check_agreement(parts)
+    evals = pair_items(parts, layout)
     if len(evals.scores) == 1 < len(sources) and not any(one.name for one in sources):
-        note = "These are all of one model. To compare them, name each, as in old=PATH new=PATH."
-        return replace(evals, notes=(*evals.notes, note))
-    return evals
+        notes.append(
+            "These are all of one model. To compare them, name each, as in old=PATH new=PATH."
+        )
+    return replace(evals, notes=(*evals.notes, *notes))
 
 
 def _read(sources: Sequence[Source], layout: EvalLayout) -> list[Records]:

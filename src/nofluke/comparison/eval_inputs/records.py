@@ -16,7 +16,6 @@ from nofluke.stats.arrays import Floats, Ints
 
 _ALWAYS_FITS = 5_000_000
 _MOST_PADDING = 20
-_MOST_MOVED = 0.05
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,7 +26,7 @@ class Records:
     scored. It may have task, within which ids are unique; seed, which names a repeat; group and
     segment; and content, which tells two items with one id apart. All but score are text.
     A table's `unused` columns are named, and its `aliases` are those that may tell its items
-    apart, each as `item` and `text`.
+    apart, each as `item` and `text`. Its rows are those of `filters`, and not of `other_filters`.
     """
 
     frame: pl.DataFrame
@@ -36,21 +35,17 @@ class Records:
     has_seeds: bool = False
     items_are_tasks: bool = False
     unused: tuple[str, ...] = ()
+    filters: tuple[str, ...] = ()
+    other_filters: tuple[str, ...] = ()
     aliases: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     reading: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
 def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
-    for part in parts[1:]:
-        _require_same_ids(parts[0], part)
     numbered = (part.frame.with_columns(part=pl.lit(n)) for n, part in enumerate(parts))
     frame, by = pl.concat(numbered, how="diagonal_relaxed"), layout.by
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    if len(metrics := list(dict.fromkeys(part.metric for part in parts))) > 1:
-        if any(name in part.unused for part in parts for name in metrics):
-            raise InputError(f"The scores could be {listing(metrics)}. Choose with --score-column.")
-        notes.append(f"The scores have different names, {listing(metrics)}, and were taken alike.")
     frame = _with_full_ids(frame, notes)
     if len(parts) > 1:
         frame = _with_files_joined(frame, layout, notes)
@@ -77,25 +72,13 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
         unscored_shares=unscored_shares,
         groups=None if groups is None else _codes(groups),
         segments=None if segments is None else Segmentation.of(segments.to_numpy(), by),
-        metric=metrics[0],
+        metric=parts[0].metric,
         lower_is_better=next(declared, None),
         has_seeds=any(part.has_seeds for part in parts),
         items_are_tasks=all(part.items_are_tasks for part in parts),
         reading=tuple(dict.fromkeys(line for part in parts for line in part.reading)),
         notes=tuple(notes),
     )
-
-
-def _require_same_ids(first: Records, second: Records) -> None:
-    """Rows that were written as they finished have numbers that pair nothing."""
-    for name in filter(second.aliases.__contains__, first.aliases):
-        both = first.aliases[name].join(second.aliases[name], on="text")
-        is_shared = 2 * len(both) > first.frame["item"].n_unique()
-        if is_shared and (both["item"] != both["item_right"]).sum() > _MOST_MOVED * len(both):
-            raise InputError(
-                f"The files have the same {name!r} in other places, or under other ids. To pair "
-                f"the items by it, give --item-column {name!r}; or else name the column of ids."
-            )
 
 
 def _with_full_ids(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

@@ -10,12 +10,14 @@ from nofluke.comparison.eval_inputs.grades import MOST_GRADES
 from nofluke.errors import listing
 from nofluke.report.cells import count
 
+_NO_ERROR = ["", "-", "[]", "{}", "0", "0.0", "false", "n/a", "nan", "no", "none", "null", "ok"]
+
 
 def about_errors(frame: pl.DataFrame, roles: ColumnRoles, labels: pl.DataFrame) -> Iterator[str]:
     """An error may be the model's own, as in code that does not compile, so its score stands."""
     for name in roles.unused:
         errored = labels.filter(frame[roles.scores[0]].is_not_null() & _marks_errors(frame[name]))
-        if 0 < len(errored) < len(frame):
+        if len(errored):
             models, items = (errored[key].unique(maintain_order=True) for key in ("model", "item"))
             whose = f" of {listing(models, 3)}" if len(roles.scores) == 1 else ""
             yield (
@@ -31,5 +33,5 @@ def _marks_errors(column: pl.Series) -> pl.Series:
     is_code = column.dtype.is_numeric() and column.n_unique() <= MOST_GRADES
     if hints.names_errors(column.name) and (is_text or is_code or column.dtype == pl.Boolean):
         words = column.cast(pl.String).str.strip_chars().str.to_lowercase()
-        return ~words.is_in(["", "none", "null", "no", "false", "0", "0.0"])
+        return ~words.is_in(_NO_ERROR)
     return column.str.contains("(?i)^error(ed)?$") if is_text else pl.Series([False])

@@ -17,6 +17,7 @@ _MOST_SETTINGS = 20
 _LEAST_FILLED = 0.8
 _FEWEST_GROUPS = 8
 _FEWEST_RISES = 10
+_LEAST_ORDERED = 0.9
 
 
 def find_roles(frame: pl.DataFrame, layout: EvalLayout, *, alone: bool) -> ColumnRoles:
@@ -114,17 +115,23 @@ def _explain_repeats(
             f"An id that recurs in each {layout.by!r} is taken for a new item. If it is the same "
             f"question again, give --groups {roles.item!r}, or the intervals are too narrow."
         )
-    # Samples come last, since their numbers may run on over the seeds and settings.
-    for name in sorted(roles.unused, key=_numbers_samples):
+    # The coarsest seeds come first and samples last, since numbers may run on over the others.
+    seeds = [name for name in roles.unused if hints.role_of(name) == "seed"]
+    rest = sorted((name for name in roles.unused if name not in seeds), key=_numbers_samples)
+    for name in [*sorted(seeds, key=lambda name: _count(frame, name)), *rest]:
         keys = [roles.model, roles.task, *roles.within, roles.item, roles.seed, roles.repeat]
         cell = list(dict.fromkeys(filter(None, keys)))
         if not _parts_cells(frame, cell, name, roles.scores):
             continue
-        is_seed = hints.role_of(name) == "seed"
-        if is_seed and roles.seed is None:
+        if name in seeds and roles.seed is None:
             roles.seed = roles.claim(name)
+        elif name in seeds and layout.seed_column is None:
+            raise InputError(
+                f"The seeds could be in {roles.seed!r} or {name!r}. Name the one that marks a "
+                "whole run with --seed-column."
+            )
         elif (
-            (is_seed and hints.names_repeats(name))
+            (name in seeds and hints.names_repeats(name))
             or _numbers_samples(name)
             or hints.counts_rows(name)
         ):
@@ -136,7 +143,7 @@ def _explain_repeats(
                 f"The rows of one item differ in {name!r} "
                 f"({listing(frame[name].unique(maintain_order=True), 3)}), so they may not be "
                 "repeats. Say what it is, with --model-column, --seed-column, --by or --groups, or "
-                "keep the rows of one value. If they are repeats, rename it to 'sample'."
+                "keep the rows of one value. If it makes no difference, drop that column."
             )
 
 
@@ -169,11 +176,14 @@ def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: li
 
 
 def _is_training_step(frame: pl.DataFrame, cell: Sequence[str], name: str) -> bool:
-    """The steps of a curve rise from row to row, unlike the steps that an agent took."""
+    """'steps' may also count those that an agent took, which come in no order."""
     if hints.role_of(name) != "step" or not frame[name].dtype.is_numeric():
         return False
-    rises = frame.select(pl.col(name).diff().over(cell) > 0)[name]
-    return rises.count() >= _FEWEST_RISES and rises.all()
+    if "steps" not in hints.words(name):
+        return True
+    moves = frame.select(pl.col(name).cast(pl.Float64).diff().over(cell).drop_nulls())[name]
+    ordered = max((moves > 0).sum(), (moves < 0).sum())
+    return ordered >= max(_FEWEST_RISES, _LEAST_ORDERED * len(moves))
 
 
 def _may_name_models(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> bool:

@@ -14,6 +14,7 @@ from nofluke.comparison.score_tables.score_columns import scores_among
 from nofluke.errors import InputError, listing
 
 _SAMPLED_CELLS = 1_000
+_MOST_STRETCH = 3
 
 
 def find_scores(
@@ -27,7 +28,7 @@ def find_scores(
     # A table with a row a score may say 'passed' as a word and again as a truth value.
     free = sorted(filter(_may_hold_scores, free), key=lambda column: column.dtype == pl.String)
     named = [c.name for c in free if hints.names_scores(c.name) and not hints.is_loss(c.name)]
-    named.sort(key=lambda name: (not hints.names_just_scores(name), hints.is_spread(name)))
+    named.sort(key=lambda name: (not hints.names_just_scores(name), _may_be_a_limit(frame[name])))
     if named and not (is_wide and len(named) > 1 and not hints.names_just_scores(named[0])):
         if others := [name for name in named[1:] if frame[name].dtype != pl.String]:
             roles.notes.append(
@@ -49,10 +50,16 @@ def find_scores(
     return [_by_elimination(frame, free, roles)]
 
 
+def _may_be_a_limit(column: pl.Series) -> bool:
+    """Such as the most points on offer. A column of zeros is a model that failed throughout."""
+    values = column.drop_nulls().unique()
+    return hints.is_spread(column.name) or (len(values) == 1 and bool(grade(values[0])))
+
+
 def _by_elimination(frame: pl.DataFrame, free: Sequence[pl.Series], roles: ColumnRoles) -> str:
-    """Beside a few words, which may be grades, many whole numbers may only count the tokens."""
+    """Beside a few words, which may be grades, an amount may be a count or a confidence."""
     found = [column.name for column in free if not hints.counts_rows(column.name)]
-    if len(found) == 1 and _may_be_a_count(TableColumn(as_scores(frame[found[0]]))):
+    if len(found) == 1 and _is_an_amount(frame[found[0]]):
         texts = [n for n in roles.unused if frame[n].dtype == pl.String and n not in found]
         found += [name for name in texts if 1 < frame[name].n_unique() <= MOST_GRADES]
     if len(found) != 1:
@@ -68,8 +75,8 @@ def _by_elimination(frame: pl.DataFrame, free: Sequence[pl.Series], roles: Colum
     return found[0]
 
 
-def _may_be_a_count(column: TableColumn) -> bool:
-    return column.is_whole and len(column.levels) > MOST_GRADES and not hints.metric_of(column.name)
+def _is_an_amount(column: pl.Series) -> bool:
+    return as_scores(column).n_unique() > MOST_GRADES and not hints.metric_of(column.name)
 
 
 def _models_among(columns: Sequence[pl.Series]) -> list[TableColumn]:
@@ -94,15 +101,16 @@ def _models_among(columns: Sequence[pl.Series]) -> list[TableColumn]:
 
 
 def _unlike_the_rest(models: Sequence[TableColumn]) -> list[str]:
-    """Fractions among passes, and values wholly above or below the usual, such as a year."""
+    """Constants, passes among fractions or the reverse, and values on another scale."""
     ends = {c.name: (float(np.nanmin(c.numbers)), float(np.nanmax(c.numbers))) for c in models}
-    ranges = {name: own for name, own in ends.items() if own[0] < own[1]}
     passes = [c.name for c in models if c.is_whole and ends[c.name] == (0, 1)]
-    low, high = np.median(list(ranges.values()) or [(0, 0)], axis=0)
+    low, high = np.median([own for own in ends.values() if own[0] < own[1]] or [(0, 0)], axis=0)
     return [
         name
-        for name, (least, most) in ranges.items()
-        if (len(passes) > 1 and name not in passes)
+        for name, (least, most) in ends.items()
+        if not 0 < most - least <= _MOST_STRETCH * (high - low)
+        or (len(passes) > 1 and name not in passes)
+        or (passes == [name] and len(models) > 2)
         or least > high
         or most < low
         or hints.names_a_property(name)

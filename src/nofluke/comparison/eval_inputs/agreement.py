@@ -1,0 +1,48 @@
+"""Each table is read by itself, so check that all were read alike."""
+
+from collections.abc import Iterator, Sequence
+
+from nofluke import hints
+from nofluke.comparison.eval_inputs.records import Records
+from nofluke.errors import InputError, listing
+
+_MOST_MOVED = 0.05
+
+
+def check_agreement(parts: Sequence[Records]) -> list[str]:
+    """Refuse what cannot be paired, and return warnings about what may not."""
+    for part in parts[1:]:
+        _require_same_ids(parts[0], part)
+    return list(_about_scores(parts))
+
+
+def _about_scores(parts: Sequence[Records]) -> Iterator[str]:
+    if len({frozenset(part.filters) for part in parts if part.filters}) > 1:
+        filters = dict.fromkeys(name for part in parts for name in part.filters)
+        if any(name in part.other_filters for part in parts for name in filters):
+            raise InputError(
+                f"The tables begin with different filters or metrics: {listing(filters)}. Choose "
+                "with --filter, or keep the rows of one."
+            )
+        yield f"The tables have different filters or metrics, {listing(filters)}, taken alike."
+    if len(metrics := dict.fromkeys(part.metric for part in parts)) > 1:
+        if any(name in part.unused for part in parts for name in metrics):
+            raise InputError(f"The scores could be {listing(metrics)}. Choose with --score-column.")
+        if len(set(map(hints.names_failures, metrics))) > 1:
+            raise InputError(
+                f"The scores {listing(metrics)} seem to point opposite ways. Score every model "
+                "alike, under one name."
+            )
+        yield f"The scores have different names, {listing(metrics)}, and were taken alike."
+
+
+def _require_same_ids(first: Records, second: Records) -> None:
+    """Rows that were written as they finished have numbers that pair nothing."""
+    for name in filter(second.aliases.__contains__, first.aliases):
+        both = first.aliases[name].join(second.aliases[name], on="text")
+        is_shared = 2 * len(both) > min(one.frame["item"].n_unique() for one in (first, second))
+        if is_shared and (both["item"] != both["item_right"]).sum() > _MOST_MOVED * len(both):
+            raise InputError(
+                f"The files have the same {name!r} in other places, or under other ids. To pair "
+                f"the items by it, give --item-column {name!r}; or else name the column of ids."
+            )
