@@ -142,6 +142,16 @@ def names_repeats(name: str) -> bool:
     return role_of(name) in REPLICATES or stem[0] in _SAMPLES
 
 
+def names_runs(name: str) -> bool:
+    """Whether it tells runs apart, which may differ in more than their seed."""
+    return role_of(name) == "seed" and _stem(name)[-1] in ("run", "runs", "trial")
+
+
+def names_training_step(name: str) -> bool:
+    """As 'global_step' does. 'steps' and 'final_step' may be the length of an episode."""
+    return bool(re.fullmatch("(global|train(ing)?|time)?step|checkpoint", "".join(words(name))))
+
+
 def names_filters(name: str) -> bool:
     return len(stem := _stem(name)) == 1 and (role_of(name) == "metric" or stem[0] in _FILTERS)
 
@@ -165,8 +175,9 @@ def names_failures(name: str) -> bool:
 
 
 def names_errors(name: str) -> bool:
-    """Whether a column says that a run broke."""
-    return any(re.fullmatch("err(ors?|ored)?|exception|traceback", word) for word in words(name))
+    """Whether a column says that a run broke. 'fail_on_error' is a setting."""
+    found = [] if "on" in words(name) else words(name)
+    return any(re.fullmatch("err(ors?|ored)?|exception|traceback", word) for word in found)
 
 
 def names_a_property(name: str) -> bool:

@@ -63,6 +63,8 @@ def p_value(scores, **options):
             for name, own in SCORES.items()
         },
         LONG.to_dict("records"),
+        LONG.assign(timesteps=np.random.default_rng(2).integers(9, 999, 144)),
+        LONG.assign(step=np.random.default_rng(2).choice([1, 2, 3], 144, p=[0.7, 0.2, 0.1])),
         LONG.drop(columns="sample").assign(steps=RNG.permutation(144) * 7),
         LONG.drop(columns="sample").assign(
             finish=RNG.choice(["stop", "length"], 144, p=[0.9, 0.1])
@@ -340,7 +342,7 @@ def test_a_judge_is_not_the_model(tmp_path):
     [
         ONCE.assign(error="none"),
         ONCE.assign(took=pd.to_timedelta(range(48), unit="s")),
-        ONCE.assign(error="-"),
+        ONCE.assign(error="-", error_type="no_error", fail_on_error=True),
         ONCE.rename(columns={"passed": "toxicity_f1"}),
         ONCE.assign(passed=[0, *[100] * 47]),
     ],
@@ -394,3 +396,48 @@ def test_the_ids_of_requests_may_come_in_any_order():
         task_id=[*range(ITEMS)] * 2, request_id=[*range(ITEMS), *range(ITEMS)[::-1]]
     )
     assert p_value(apart(table)) == p_value(ONCE)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("setting", ["step", "temperature"])
+def test_the_id_of_a_run_does_not_hide_its_setting(setting, order):
+    table = pd.concat([ONCE.assign(**{"run_id": f"r{n}", setting: n / 2}) for n in range(4)])
+    with pytest.raises(InputError, match=f"differ in '{setting}'"):
+        compare_evals(table.iloc[:, ::order])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_seeds_explain_a_time_stamp_but_not_a_column_of_several_seeds(order):
+    seeded = LONG.rename(columns={"sample": "seed"})
+    stamped = seeded.assign(started="day " + seeded.seed.astype(str))
+    numbered_on = seeded.assign(seed=seeded.seed + SAMPLES * (seeded.model == "old"))
+    for table in (stamped, numbered_on.rename(columns={"model": "config"})):
+        assert p_value(table.iloc[:, ::order]) == pytest.approx(p_value(SCORES, from_seeds=True))
+
+
+def test_a_perfect_model_keeps_the_metric_of_its_rivals():
+    old = pd.DataFrame({"id": range(40), "correct": [1, 0] * 20, "rating": [5, 4] * 20})
+    new = old.assign(correct=1, rating=[1, 2] * 20)
+    assert compare_evals({"old": old, "new": new}).pair("new", "old").difference == 0.5
+
+
+def test_each_task_may_have_a_filter_of_its_own(tmp_path):
+    paths = {name: [tmp_path / f"{name}{n}.csv" for n in range(2)] for name in SCORES}
+    for name, own in apart(ONCE).items():
+        both = pd.concat([own.assign(scorer="strict"), own.assign(scorer="loose")])
+        both.assign(task="maths").to_csv(paths[name][0], index=False)
+        own.assign(scorer="loose", task="code").to_csv(paths[name][1], index=False)
+    assert compare_evals(paths).rows == 2 * ITEMS
+
+
+def test_the_filter_is_found_beside_a_column_of_metrics():
+    perfect = ONCE.assign(metric="em", filter="strict", passed=True)
+    table = pd.concat([perfect, ONCE.assign(metric="f1", filter="loose")])
+    assert p_value(table, filter="loose") == p_value(ONCE)
+
+
+def test_scores_with_no_name_go_with_a_loss_once_the_direction_is_given():
+    scores = {"old": dict.fromkeys(range(20), 2), "new": pd.DataFrame({"id": range(20), "loss": 1})}
+    with pytest.raises(InputError, match="sounds like a loss"):
+        compare_evals(scores)
+    assert compare_evals(scores, lower_is_better=True).best == "new"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from nofluke import hints
 from nofluke.comparison.eval_inputs.evals import Evals
 from nofluke.comparison.eval_inputs.layout import EvalLayout
 from nofluke.comparison.score_tables.table import known
@@ -72,7 +73,8 @@ def pair_items(parts: Sequence[Records], layout: EvalLayout) -> Evals:
         unscored_shares=unscored_shares,
         groups=None if groups is None else _codes(groups),
         segments=None if segments is None else Segmentation.of(segments.to_numpy(), by),
-        metric=parts[0].metric,
+        # A name that sounds like a loss makes the user give the direction.
+        metric=max((part.metric for part in parts), key=hints.names_failures),
         lower_is_better=next(declared, None),
         has_seeds=any(part.has_seeds for part in parts),
         items_are_tasks=all(part.items_are_tasks for part in parts),

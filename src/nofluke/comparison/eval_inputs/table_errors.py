@@ -10,7 +10,7 @@ from nofluke.comparison.eval_inputs.grades import MOST_GRADES
 from nofluke.errors import listing
 from nofluke.report.cells import count
 
-_NO_ERROR = ["", "-", "[]", "{}", "0", "0.0", "false", "n/a", "nan", "no", "none", "null", "ok"]
+_NO_ERROR = r"(?i)^\s*(-|\[\]|\{\}|0|0\.0|false|n/a|nan|no|no.error|none|null|ok)?\s*$"
 
 
 def about_errors(frame: pl.DataFrame, roles: ColumnRoles, labels: pl.DataFrame) -> Iterator[str]:
@@ -32,6 +32,5 @@ def _marks_errors(column: pl.Series) -> pl.Series:
     is_text = column.dtype == pl.String
     is_code = column.dtype.is_numeric() and column.n_unique() <= MOST_GRADES
     if hints.names_errors(column.name) and (is_text or is_code or column.dtype == pl.Boolean):
-        words = column.cast(pl.String).str.strip_chars().str.to_lowercase()
-        return ~words.is_in(_NO_ERROR)
+        return ~column.cast(pl.String).str.contains(_NO_ERROR)
     return column.str.contains("(?i)^error(ed)?$") if is_text else pl.Series([False])

@@ -22,9 +22,10 @@ class Filtered:
 def of_one_filter(frame: pl.DataFrame, asked: str | None, taken: list[str | None]) -> Filtered:
     """Columns that are `taken` have another role."""
     found = Filtered(frame)
-    for name in frame.columns:
-        if frame[name].dtype != pl.String or name in taken or not hints.names_filters(name):
-            continue
+    texts = [column.name for column in frame if column.dtype == pl.String]
+    names = [name for name in texts if name not in taken and hints.names_filters(name)]
+    # The user's choice comes first, since another column's first value may not go with it.
+    for name in sorted(names, key=lambda name: asked is None or asked not in frame[name]):
         if not (levels := found.frame[name].drop_nulls().unique(maintain_order=True).to_list()):
             continue
         found.chosen.append(chosen := asked if asked and asked in levels else levels[0])

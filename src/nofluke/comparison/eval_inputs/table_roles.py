@@ -115,26 +115,20 @@ def _explain_repeats(
             f"An id that recurs in each {layout.by!r} is taken for a new item. If it is the same "
             f"question again, give --groups {roles.item!r}, or the intervals are too narrow."
         )
-    # The coarsest seeds come first and samples last, since numbers may run on over the others.
     seeds = [name for name in roles.unused if hints.role_of(name) == "seed"]
-    rest = sorted((name for name in roles.unused if name not in seeds), key=_numbers_samples)
-    for name in [*sorted(seeds, key=lambda name: _count(frame, name)), *rest]:
+    for name in sorted(roles.unused, key=lambda name: _precedence(frame, roles, name)):
         keys = [roles.model, roles.task, *roles.within, roles.item, roles.seed, roles.repeat]
         cell = list(dict.fromkeys(filter(None, keys)))
         if not _parts_cells(frame, cell, name, roles.scores):
             continue
         if name in seeds and roles.seed is None:
             roles.seed = roles.claim(name)
-        elif name in seeds and layout.seed_column is None:
+        elif name in seeds and not (layout.seed_column or layout.pass_at):
             raise InputError(
                 f"The seeds could be in {roles.seed!r} or {name!r}. Name the one that marks a "
                 "whole run with --seed-column."
             )
-        elif (
-            (name in seeds and hints.names_repeats(name))
-            or _numbers_samples(name)
-            or hints.counts_rows(name)
-        ):
+        elif name in seeds or _numbers_samples(name) or hints.counts_rows(name):
             roles.repeat = roles.claim(name)
         elif _may_name_models(frame, roles, name) and alone:
             roles.model = roles.claim(name)
@@ -145,6 +139,17 @@ def _explain_repeats(
                 "repeats. Say what it is, with --model-column, --seed-column, --by or --groups, or "
                 "keep the rows of one value. If it makes no difference, drop that column."
             )
+
+
+def _precedence(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> tuple[bool, int, int]:
+    """Coarse columns come first and samples last, since a finer column would hide them.
+
+    Of two that part the rows alike, a seed explains a time stamp, but a run's id explains nothing.
+    """
+    role = hints.role_of(name)
+    rank = 0 if role in ("step", "setting") else 1 if role == "seed" else 2
+    keys = filter(None, [roles.model, roles.task, roles.item, name])
+    return _numbers_samples(name), _count(frame, *keys), 3 if hints.names_runs(name) else rank
 
 
 def _numbers_samples(name: str) -> bool:
@@ -176,10 +181,10 @@ def _parts_cells(frame: pl.DataFrame, cell: Sequence[str], name: str, scores: li
 
 
 def _is_training_step(frame: pl.DataFrame, cell: Sequence[str], name: str) -> bool:
-    """'steps' may also count those that an agent took, which come in no order."""
+    """A column may also count the steps that an agent took, which come in no order."""
     if hints.role_of(name) != "step" or not frame[name].dtype.is_numeric():
         return False
-    if "steps" not in hints.words(name):
+    if hints.names_training_step(name) and not any(map(_numbers_samples, frame.columns)):
         return True
     moves = frame.select(pl.col(name).cast(pl.Float64).diff().over(cell).drop_nulls())[name]
     ordered = max((moves > 0).sum(), (moves < 0).sum())

@@ -51,9 +51,12 @@ def find_scores(
 
 
 def _may_be_a_limit(column: pl.Series) -> bool:
-    """Such as the most points on offer. A column of zeros is a model that failed throughout."""
+    """Such as the most points on offer. Zeros, or a constant 'correct', are true scores."""
     values = column.drop_nulls().unique()
-    return hints.is_spread(column.name) or (len(values) == 1 and bool(grade(values[0])))
+    is_constant = len(values) == 1 and bool(grade(values[0]))
+    return hints.is_spread(column.name) or (
+        is_constant and not hints.names_just_scores(column.name)
+    )
 
 
 def _by_elimination(frame: pl.DataFrame, free: Sequence[pl.Series], roles: ColumnRoles) -> str:
@@ -76,7 +79,8 @@ def _by_elimination(frame: pl.DataFrame, free: Sequence[pl.Series], roles: Colum
 
 
 def _is_an_amount(column: pl.Series) -> bool:
-    return as_scores(column).n_unique() > MOST_GRADES and not hints.metric_of(column.name)
+    is_named = hints.metric_of(column.name) or hints.words(column.name) == ["value"]
+    return not is_named and as_scores(column).n_unique() > MOST_GRADES
 
 
 def _models_among(columns: Sequence[pl.Series]) -> list[TableColumn]:
