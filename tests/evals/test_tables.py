@@ -182,7 +182,7 @@ def test_missing_and_unscored_items_are_named_and_never_scored_zero():
         (LONG.drop(columns="sample").assign(step=np.arange(144) * 7), "differ in 'step'"),
         (
             LONG.drop(columns="sample").assign(step=np.random.default_rng(1).permutation(144)),
-            "'step'",
+            "differ in 'step'",
         ),
         (LONG.drop(columns="sample").assign(env_steps=np.arange(144)[::-1]), "in 'env_steps'"),
         (

@@ -45,6 +45,7 @@ def _about_scores(parts: Sequence[Records]) -> Iterator[str]:
     if len(metrics := dict.fromkeys(part.metric for part in parts)) > 1:
         if any(name in part.unused for part in parts for name in metrics):
             raise InputError(f"The scores could be {listing(metrics)}. Choose with --score-column.")
+        # 'score' says nothing of its direction, and is what plain numbers are called.
         if len({hints.names_failures(name) for name in metrics if name != "score"}) > 1:
             raise InputError(
                 f"The scores {listing(metrics)} seem to point opposite ways. Score every model "

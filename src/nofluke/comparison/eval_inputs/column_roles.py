@@ -17,6 +17,12 @@ class ColumnRoles:
     unused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def cell(self) -> list[str]:
+        """The columns that are known so far to tell one row from another."""
+        keys = [self.model, self.task, *self.within, self.item, self.seed, self.repeat]
+        return list(dict.fromkeys(filter(None, keys)))
+
     def claim(self, name: str | None) -> str | None:
         if name in self.unused:
             self.unused.remove(name)

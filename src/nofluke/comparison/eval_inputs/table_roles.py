@@ -18,6 +18,7 @@ _LEAST_FILLED = 0.8
 _FEWEST_GROUPS = 8
 _FEWEST_RISES = 10
 _LEAST_ORDERED = 0.9
+_RANKS: dict[hints.Role | None, int] = {"step": 0, "setting": 0, "seed": 1}
 
 
 def find_roles(frame: pl.DataFrame, layout: EvalLayout, *, alone: bool) -> ColumnRoles:
@@ -115,11 +116,11 @@ def _explain_repeats(
             f"An id that recurs in each {layout.by!r} is taken for a new item. If it is the same "
             f"question again, give --groups {roles.item!r}, or the intervals are too narrow."
         )
+    if _count(frame, *roles.cell) == len(frame):
+        return
     seeds = [name for name in roles.unused if hints.role_of(name) == "seed"]
     for name in sorted(roles.unused, key=lambda name: _precedence(frame, roles, name)):
-        keys = [roles.model, roles.task, *roles.within, roles.item, roles.seed, roles.repeat]
-        cell = list(dict.fromkeys(filter(None, keys)))
-        if not _parts_cells(frame, cell, name, roles.scores):
+        if not _parts_cells(frame, roles.cell, name, roles.scores):
             continue
         if name in seeds and roles.seed is None:
             roles.seed = roles.claim(name)
@@ -146,10 +147,9 @@ def _precedence(frame: pl.DataFrame, roles: ColumnRoles, name: str) -> tuple[boo
 
     Of two that part the rows alike, a seed explains a time stamp, but a run's id explains nothing.
     """
-    role = hints.role_of(name)
-    rank = 0 if role in ("step", "setting") else 1 if role == "seed" else 2
+    rank = 3 if hints.names_runs(name) else _RANKS.get(hints.role_of(name), 2)
     keys = filter(None, [roles.model, roles.task, roles.item, name])
-    return _numbers_samples(name), _count(frame, *keys), 3 if hints.names_runs(name) else rank
+    return _numbers_samples(name), _count(frame, *keys), rank
 
 
 def _numbers_samples(name: str) -> bool:
